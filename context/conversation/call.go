@@ -1,0 +1,37 @@
+package conversation
+
+// A Call is one whole tool call.
+type Call struct {
+	ID string
+	// Namespace is set where the API groups tools, as in "mcp__github".
+	Namespace string
+	Name      string
+	// Arguments is JSON text, or any text when Freeform is set. It is exactly
+	// what the client receives if the call is released.
+	Arguments string
+	Freeform  bool
+	// Unreadable says why the call could not be made out. Such a call is
+	// always refused.
+	Unreadable string
+}
+
+// A PastCall is a call in a request's history. Its arguments are decoded only
+// when a decision needs them.
+type PastCall struct {
+	ID        string
+	Namespace string
+	Name      string
+	Freeform  bool
+	// Raw is a JSON value: a string that holds the arguments, or the
+	// arguments themselves.
+	Raw []byte
+}
+
+// Call decodes the arguments.
+func (p PastCall) Call() Call {
+	arguments := string(p.Raw)
+	if len(p.Raw) > 0 && p.Raw[0] == '"' {
+		arguments = unquote(p.Raw)
+	}
+	return Call{ID: p.ID, Namespace: p.Namespace, Name: p.Name, Arguments: arguments, Freeform: p.Freeform}
+}

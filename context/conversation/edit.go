@@ -1,0 +1,113 @@
+package conversation
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// An Edit replaces bytes Start to End of a decoded text. With Start equal to
+// End it inserts.
+type Edit struct {
+	Text       *Text
+	Start, End int
+	With       string
+}
+
+// A Splice replaces bytes Start to End of a request body.
+type Splice struct {
+	Start, End int
+	With       []byte
+}
+
+// Splices places edits in the body, so that every byte outside them keeps the
+// spelling that the client gave it. Edits at one place keep their order.
+func Splices(edits []Edit) []Splice {
+	edits = slices.Clone(edits)
+	slices.SortStableFunc(edits, func(a, b Edit) int {
+		return cmp.Or(cmp.Compare(a.Text.Offset, b.Text.Offset), cmp.Compare(a.Start, b.Start))
+	})
+	splices := make([]Splice, 0, len(edits))
+	var at cursor
+	for _, edit := range edits {
+		if at.text != edit.Text {
+			at = cursor{text: edit.Text, raw: 1}
+		}
+		start := at.advance(edit.Start)
+		end := at.advance(edit.End)
+		quoted := quote(edit.With)
+		splices = append(splices, Splice{Start: start, End: end, With: quoted[1 : len(quoted)-1]})
+	}
+	return splices
+}
+
+// Apply returns body with the splices made. One that starts inside an earlier
+// one is dropped with the bytes that it meant to change.
+func Apply(body []byte, splices []Splice) []byte {
+	if len(splices) == 0 {
+		return body
+	}
+	splices = slices.Clone(splices)
+	slices.SortStableFunc(splices, func(a, b Splice) int { return cmp.Compare(a.Start, b.Start) })
+	size := len(body)
+	for _, splice := range splices {
+		size += len(splice.With)
+	}
+	out, done := make([]byte, 0, size), 0
+	for _, splice := range splices {
+		if splice.Start < done {
+			continue
+		}
+		out = append(append(out, body[done:splice.Start]...), splice.With...)
+		done = splice.End
+	}
+	return append(out, body[done:]...)
+}
+
+// A cursor walks a text's raw and decoded forms in step.
+type cursor struct {
+	text         *Text
+	raw, decoded int
+}
+
+// advance moves to a decoded offset and returns its place in the body.
+func (c *cursor) advance(to int) int {
+	raw := c.text.Raw[:len(c.text.Raw)-1]
+	for c.decoded < to && c.raw < len(raw) {
+		rawSize, decodedSize := 1, 1
+		if b := raw[c.raw]; b == '\\' || b >= utf8.RuneSelf {
+			rawSize, decodedSize = characterSizes(raw[c.raw:])
+		}
+		c.raw += rawSize
+		c.decoded += decodedSize
+	}
+	return c.text.Offset + c.raw
+}
+
+func characterSizes(raw []byte) (rawSize, decodedSize int) {
+	if raw[0] != '\\' {
+		r, size := utf8.DecodeRune(raw)
+		return size, utf8.RuneLen(r)
+	}
+	r, ok := unicodeEscape(raw)
+	if !ok {
+		return 2, 1
+	}
+	if !utf16.IsSurrogate(r) {
+		return 6, utf8.RuneLen(r)
+	}
+	if low, ok := unicodeEscape(raw[6:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+		return 12, 4
+	}
+	return 6, utf8.RuneLen(utf8.RuneError)
+}
+
+func unicodeEscape(raw []byte) (rune, bool) {
+	if len(raw) < 6 || raw[0] != '\\' || raw[1] != 'u' {
+		return 0, false
+	}
+	code, err := strconv.ParseUint(string(raw[2:6]), 16, 16)
+	return rune(code), err == nil
+}

@@ -1,0 +1,62 @@
+package conversation
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Text is one JSON string of a request. Most are never decoded. A Text
+// belongs to one request and is not safe for concurrent use.
+type Text struct {
+	Role Role
+	// Message numbers the message that holds the text; parts of one message
+	// share a number. It is -1 outside the list of messages.
+	Message int
+	// CallID names the call that a tool result answers.
+	CallID string
+	// Tool names the tool that a description belongs to.
+	Tool string
+	// Raw is the string as it was sent, quotes included, and Offset is where
+	// it starts in the body.
+	Raw    []byte
+	Offset int
+
+	decoded   string
+	isDecoded bool
+}
+
+// NewText makes a Text that stands in no request body.
+func NewText(role Role, message int, text string) *Text {
+	return &Text{Role: role, Message: message, Raw: quote(text)}
+}
+
+// String decodes the text. A lone surrogate or a stray byte reads as U+FFFD.
+func (t *Text) String() string {
+	if !t.isDecoded {
+		t.decoded, t.isDecoded = unquote(t.Raw), true
+	}
+	return t.decoded
+}
+
+// Contains reports whether the text holds marker, mostly without decoding it.
+// The marker is printable ASCII other than quotes, slashes and backslashes.
+func (t *Text) Contains(marker string) bool {
+	if bytes.Contains(t.Raw, []byte(marker)) {
+		return true
+	}
+	// Only a \u00XX escape can spell such a character another way.
+	return bytes.Contains(t.Raw, []byte(`\u00`)) && bytes.Contains([]byte(t.String()), []byte(marker))
+}
+
+// The errors below only report that U+FFFD was put in place of a bad sequence.
+
+func unquote(raw []byte) string {
+	decoded, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
+	return string(decoded)
+}
+
+func quote(text string) []byte {
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	return quoted
+}

@@ -1,0 +1,117 @@
+package conversation
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+// A Workspace is where an agent works, on the agent's own machine. The zero
+// value is a workspace that nobody announced.
+//
+// Paths are clean and use forward slashes. A Windows path starts with its
+// drive, as in /c:/Users/ada. Where the root is not known, a path inside the
+// workspace is relative to it; where home is not known, a path in it starts
+// with "~".
+type Workspace struct {
+	Root string
+	// Dir is where commands start, at or below Root.
+	Dir  string
+	Home string
+	// KeepsDir says that the agent's shell stays where the last command left it.
+	KeepsDir bool
+}
+
+var (
+	drivePath = regexp.MustCompile(`^(?:[\\/]{2}[?.][\\/]|/)?([A-Za-z]):(?:[\\/]|$)`)
+	bashDrive = regexp.MustCompile(`^/([A-Za-z])(?:/|$)`)
+	homeDir   = regexp.MustCompile(`^(/root|/(?:home|Users|var/home|[a-z]:/Users)/[^/]+)(?:/|$)`)
+)
+
+// NewWorkspace cleans an announced root and working directory, either of which
+// may be empty, and infers home. Relative announcements count as none.
+func NewWorkspace(root, dir string) Workspace {
+	var w Workspace
+	root, dir = w.absolute(root), w.absolute(dir)
+	// Outside a repository some agents give "/" as the root.
+	if dir != "" && (root == "" || root == "/" || !Within(root, dir)) {
+		root = dir
+	}
+	if dir == "" {
+		dir = root
+	}
+	w = Workspace{Root: root, Dir: dir}
+	if home := homeDir.FindStringSubmatch(root); home != nil {
+		w.Home = home[1]
+	}
+	return w
+}
+
+func (w Workspace) absolute(announced string) string {
+	if resolved := w.Resolve("", announced); strings.HasPrefix(resolved, "/") {
+		return resolved
+	}
+	return ""
+}
+
+// Windows reports whether the workspace is on a Windows drive.
+func (w Workspace) Windows() bool { return drivePath.MatchString(w.Root) }
+
+// Resolve cleans name as a program in dir would read it, "~" included. An
+// empty dir means the workspace's Dir.
+//
+// Away from Windows a backslash is part of a name. It still becomes a slash,
+// so that deny rules see through it, but after cleaning: a result with ".."
+// in the middle is ambiguous and is Within nothing.
+func (w Workspace) Resolve(dir, name string) string {
+	if dir == "" {
+		dir = w.Dir
+	}
+	if drive := drivePath.FindStringSubmatch(name); drive != nil {
+		rest := strings.ReplaceAll(name[len(drive[0]):], `\`, "/")
+		return path.Join("/"+strings.ToLower(drive[1])+":", path.Clean("/"+rest))
+	}
+	if w.Windows() {
+		name = strings.ReplaceAll(name, `\`, "/")
+		if drive := bashDrive.FindStringSubmatch(name); drive != nil {
+			return w.Resolve(dir, drive[1]+":/"+name[len(drive[0]):])
+		}
+	}
+	if !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, "~") {
+		if dir == "" {
+			dir = "."
+		}
+		name = dir + "/" + name
+	}
+	return strings.ReplaceAll(w.clean(name), `\`, "/")
+}
+
+func (w Workspace) clean(name string) string {
+	if !strings.HasPrefix(name, "~") {
+		return path.Clean(name)
+	}
+	user, rest, _ := strings.Cut(name, "/")
+	if user == "~" && w.Home != "" {
+		return path.Join(w.Home, rest)
+	}
+	// The folder above an unknown home is unknown too, so ".." must not eat "~".
+	if rest = path.Clean("./" + rest); rest == "." {
+		return user
+	}
+	return user + "/" + rest
+}
+
+// Within reports whether the resolved path name is dir or lies below it. The
+// dir "" or "." is a workspace whose root is not known.
+func Within(dir, name string) bool {
+	if strings.Contains("/"+name+"/", "/../") {
+		return false
+	}
+	switch dir {
+	case "", ".":
+		return !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, "~")
+	case "/":
+		return strings.HasPrefix(name, "/")
+	}
+	return strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+}

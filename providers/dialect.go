@@ -1,0 +1,126 @@
+// Package providers speaks the model APIs. A dialect reads a request into a
+// conversation, relays a reply's text, holds its calls, and writes the ending
+// that it is told to. It does no I/O and knows nothing of policy.
+package providers
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// A Dialect is one model API.
+type Dialect interface {
+	// Open scans a request body once. Its error is fit to show to the client.
+	// The exchange keeps body, which must not change afterwards.
+	Open(body []byte) (Exchange, error)
+	// Error is the status and JSON body that report a problem before any of
+	// the reply has gone out.
+	Error(Problem) (status int, body []byte)
+}
+
+// An Exchange is one client request and the one reply that it gets, however
+// many upstream attempts that takes. It is not safe for concurrent use.
+//
+// The order is Body, then for each attempt Begin, Feed until the reply ends,
+// and End; then Release, Fail, or Steer and another attempt. Methods that take
+// out append to it what the client should be sent now.
+type Exchange interface {
+	Request() *Request
+	// Body is the request to send upstream.
+	Body(Changes) []byte
+
+	// Begin starts on a successful upstream reply, an event stream or not.
+	Begin(streamed bool)
+	// Feed takes the next bytes of the reply, cut anywhere. It passes text and
+	// reasoning on and holds calls. Nothing is passed on until there is
+	// something to show, so that an early refusal can still be an HTTP error.
+	// After an error, only Fail may follow.
+	Feed(out, reply []byte) ([]byte, error)
+	// End closes the attempt. A reply that is cut short or cannot be read is an
+	// error, and one that reports the upstream's own failure is an *UpstreamError.
+	End(out []byte) ([]byte, Turn, error)
+	// KeepAlive appends the dialect's no-op event, at any time before the
+	// ending. It appends nothing to a reply that is not streamed.
+	KeepAlive(out []byte) []byte
+
+	// Release ends the reply with the last attempt's calls, each whole and
+	// rebuilt from the value in Turn. A non-empty note becomes the top-level
+	// member "hearsay".
+	Release(out []byte, note jsontext.Value) []byte
+	// Steer drops the last attempt's calls, shows the user a notice of one
+	// line, and returns the request that gives the model one result per call.
+	// It fails, having changed nothing, where no such request can be made.
+	Steer(out []byte, notice string, results []string) (client, upstream []byte, err error)
+	// Fail ends a stream that has begun with an error and no call.
+	Fail(out []byte, problem Problem) []byte
+}
+
+// A Request is what a dialect read.
+type Request struct {
+	Conversation conversation.Conversation
+	Model        string
+	Stream       bool
+	// Tools lists the declared tools, wherever the request declares them.
+	Tools []Tool
+	// Previous is the stored response that this request continues.
+	Previous string
+	// References are the ids of stored items that stand in for history.
+	References []string
+}
+
+// A Tool is a tool that a request declares.
+type Tool struct {
+	Namespace, Name string
+	// Hosted is set for a tool that the provider runs itself.
+	Hosted Hosted
+	// Parameters is the JSON schema of the arguments, if there is one.
+	Parameters jsontext.Value
+}
+
+// Hosted names a kind of tool that the provider runs, the same in every
+// dialect. A kind that is not listed here keeps the provider's own type name.
+type Hosted string
+
+// The hosted tools that several providers have.
+const (
+	WebSearch       Hosted = "web_search"
+	WebFetch        Hosted = "web_fetch"
+	RemoteMCP       Hosted = "mcp"
+	CodeInterpreter Hosted = "code_interpreter"
+	FileSearch      Hosted = "file_search"
+	ImageGeneration Hosted = "image_generation"
+)
+
+// Changes are the only differences between a request and what goes upstream,
+// apart from the gateway's own notices, which are taken out of the history.
+type Changes struct {
+	Edits []conversation.Edit
+	// Remove lists hosted tools to take out.
+	Remove []Hosted
+	// Previous, if set, replaces Request.Previous.
+	Previous string
+}
+
+// A Turn is what the model said in one attempt.
+type Turn struct {
+	Calls []conversation.Call
+	// Text is the visible text.
+	Text  string
+	Usage Usage
+	// Stored is set when the upstream keeps the reply for later requests.
+	Stored *Stored
+}
+
+// Stored says by which ids a later request can refer to a reply.
+type Stored struct {
+	// ClientID is the response id that the client is given, and UpstreamID
+	// that of this attempt. They differ after steering.
+	ClientID, UpstreamID string
+	// Items maps the id of each output item that the client is given, in any
+	// attempt, to its index in Turn.Calls, or to -1 if it is no call.
+	Items map[string]int
+}
+
+// Usage counts the tokens of one attempt.
+type Usage struct{ Input, Output int }

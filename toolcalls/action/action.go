@@ -1,0 +1,48 @@
+// Package action describes what a tool call would do. It reports, and leaves
+// judging to package policy.
+package action
+
+// Kind is the name that a policy knows an action by: one of the constants, or
+// the tool's own name where the call is none of these.
+type Kind string
+
+// The kinds that calls are reduced to.
+const (
+	Read    Kind = "fs.read"
+	Write   Kind = "fs.write"
+	Exec    Kind = "shell.exec"
+	Install Kind = "package.install"
+	Fetch   Kind = "net.fetch"
+)
+
+// An Action is one effect of a call.
+type Action struct {
+	Kind  Kind  `json:"kind"`
+	Class Class `json:"class"`
+	// Target is what the action is done to, at the size that a person would
+	// approve it:
+	//   Read, Write  a resolved path (see conversation.Workspace)
+	//   Exec         "frobnicate", "npm run prime", "git push origin", "./scripts/x.sh"
+	//   Install      the package that would be fetched, without its version, or
+	//                else the command ("npm ci") or the manifest's path
+	//   Fetch        a URL, or a host where there is none
+	Target string `json:"target"`
+	// Names are other ways in which a text would name this very target: the
+	// path as it was typed, a script without its interpreter.
+	Names []string `json:"names,omitempty"`
+	// Words is an Exec's command line without wrappers and without options that
+	// stand before a subcommand. Allow and deny patterns match these.
+	Words []string `json:"words,omitempty"`
+	// Host is a Fetch's host in lower case, without user or port.
+	Host string `json:"host,omitempty"`
+	// Glob says that a path Target is a doublestar pattern.
+	Glob bool `json:"glob,omitempty"`
+	// Tree says that a Read or Write reaches everything below Target.
+	Tree bool `json:"tree,omitempty"`
+	// Unknown says that Target cannot be known before the call runs. Target
+	// then shows how it was written, and nothing can grant the action.
+	Unknown bool `json:"unknown,omitempty"`
+	// Why tells the user, in a few words, what is not plain from the target:
+	// "it sets LD_PRELOAD", "send.py uses the network".
+	Why string `json:"why,omitempty"`
+}

@@ -1,0 +1,175 @@
+package secrets
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxEncodings = 2
+	// Escapes on the outside come on top of that: JSON in JSON, around a shell word.
+	maxOuterEscapes = 2
+)
+
+// A finder looks for secrets as they are written.
+type finder func(text string, amidNoise bool) []match
+
+// throughEncodings applies find to text and to each way of decoding it. Matches
+// are placed on the bytes of text that spell them.
+func throughEncodings(text string, find finder) []match {
+	matches := search{find: find, encodings: maxEncodings, escapes: maxOuterEscapes}.in(text)
+	for i := range matches {
+		// Only a value that is not valid UTF-8 can split a character.
+		m := &matches[i]
+		for n := 1; n < utf8.UTFMax && m.start > 0 && !utf8.RuneStart(text[m.start]); n++ {
+			m.start--
+		}
+		for n := 1; n < utf8.UTFMax && m.end < len(text) && !utf8.RuneStart(text[m.end]); n++ {
+			m.end++
+		}
+	}
+	return matches
+}
+
+// A search says how many more layers may be taken off.
+type search struct {
+	find               finder
+	encodings, escapes int
+	amidNoise          bool
+}
+
+func (s search) in(text string) []match {
+	if len(text) < minValueBytes {
+		return nil
+	}
+	matches := s.find(text, s.amidNoise)
+	if s.encodings == 0 {
+		return matches
+	}
+	inner := search{find: s.find, encodings: s.encodings - 1, amidNoise: s.amidNoise}
+	unescaped := inner
+	if s.escapes > 0 {
+		unescaped = s
+		unescaped.escapes--
+	}
+	matches = append(matches, unescaped.under(backslashes, text)...)
+	matches = append(matches, inner.under(percents, text)...)
+	inner.amidNoise = true
+	matches = append(matches, inner.within(base64Digits, text)...)
+	return append(matches, inner.within(hexDigits, text)...)
+}
+
+// under searches text with one kind of escape undone.
+func (s search) under(e escaping, text string) []match {
+	decoded := e.undo(text, nil)
+	if len(decoded) == len(text) {
+		return nil
+	}
+	matches := s.in(decoded)
+	if len(matches) == 0 {
+		return nil
+	}
+	var from []span
+	e.undo(text, &from)
+	for i, m := range matches {
+		matches[i].start, matches[i].end = int(from[m.start].start), int(from[m.end-1].end)
+	}
+	return matches
+}
+
+// within searches what the digits of text spell, from each possible first digit.
+// Reading all of them as one stream sees through wrapped lines, separators and
+// whatever stands before an encoded part.
+func (s search) within(a *alphabet, text string) []match {
+	digits := a.digits(text, nil)
+	var matches []match
+	for phase := range min(a.phases, len(digits)) {
+		for _, m := range s.in(a.decode(digits[phase:])) {
+			m.start, m.end = phase+m.start*8/a.bits, phase+(m.end*8-1)/a.bits
+			matches = append(matches, m)
+		}
+	}
+	if len(matches) == 0 {
+		return nil
+	}
+	var places []int32
+	a.digits(text, &places)
+	for i, m := range matches {
+		matches[i].start, matches[i].end = int(places[m.start]), int(places[m.end])+1
+	}
+	return matches
+}
+
+// An alphabet is the digits of an encoding.
+type alphabet struct {
+	bits   int // in one digit
+	phases int // digits in the shortest group of whole bytes
+	values [256]byte
+}
+
+const (
+	separator = 0xfe
+	binary    = 0xff
+	// A value of minValueBytes takes this many digits at least.
+	minDigits = 8
+)
+
+var (
+	base64Digits = newAlphabet(6, 4, alphanumerics+"+/", alphanumerics+"-_")
+	hexDigits    = newAlphabet(4, 2, decimals+"abcdef", decimals+"ABCDEF")
+)
+
+func newAlphabet(bits, phases int, spellings ...string) *alphabet {
+	a := &alphabet{bits: bits, phases: phases}
+	for b := range a.values {
+		a.values[b] = binary
+		if b >= ' ' && b <= '~' || strings.ContainsRune("\t\r\n", rune(b)) {
+			a.values[b] = separator
+		}
+	}
+	for _, spelling := range spellings {
+		for i := range len(spelling) {
+			a.values[spelling[i]] = byte(i)
+		}
+	}
+	return a
+}
+
+// digits returns the values of the digits in text, and adds their offsets to
+// places. A few digits between binary bytes are the noise of a wrong guess one
+// layer up; dropping them keeps the search from multiplying.
+func (a *alphabet) digits(text string, places *[]int32) []byte {
+	digits := make([]byte, 0, len(text))
+	kept := 0
+	for i := range len(text) {
+		switch digit := a.values[text[i]]; {
+		case digit == separator:
+		case digit == binary:
+			if len(digits)-kept < minDigits {
+				digits = digits[:kept]
+			}
+			kept = len(digits)
+		case a.bits == 4 && strings.HasPrefix(text[i:], "0x"):
+		default:
+			if places != nil {
+				*places = append((*places)[:len(digits)], int32(i))
+			}
+			digits = append(digits, digit)
+		}
+	}
+	return digits
+}
+
+func (a *alphabet) decode(digits []byte) string {
+	decoded := make([]byte, 0, len(digits)*a.bits/8)
+	var pending, count uint
+	bits := uint(a.bits) & 7
+	for _, digit := range digits {
+		pending = pending<<bits | uint(digit)
+		if count += bits; count >= 8 {
+			count -= 8
+			decoded = append(decoded, byte(pending>>(count&7)))
+		}
+	}
+	return string(decoded)
+}

@@ -1,0 +1,112 @@
+package secrets
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// Found holds the secrets of one conversation. It is safe for concurrent use.
+// A nil Found knows the formats alone.
+type Found struct {
+	edits []conversation.Edit
+	kinds []string
+	known *known
+}
+
+// Edits returns the masks. They never overlap.
+func (f *Found) Edits() []conversation.Edit {
+	if f == nil {
+		return nil
+	}
+	return slices.Clone(f.edits)
+}
+
+// Kinds names what was masked, each kind once, in words fit for a message:
+// "github-pat", "value from .env".
+func (f *Found) Kinds() []string {
+	if f == nil {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(f.kinds)))
+}
+
+// Leak reports whether any of the texts holds a secret of the conversation or
+// one in a known format: plain, escaped, or under up to two layers of base64,
+// hex and URL encoding.
+func (f *Found) Leak(texts []string) (kind string, ok bool) {
+	for _, text := range texts {
+		if matches := f.locate(text); len(matches) > 0 {
+			return matches[0].kind, true
+		}
+	}
+	return "", false
+}
+
+// Redact puts a placeholder in the place of everything that Leak would report.
+func (f *Found) Redact(text string) string {
+	matches := f.locate(text)
+	if len(matches) == 0 {
+		return text
+	}
+	var redacted strings.Builder
+	done := 0
+	for _, m := range matches {
+		redacted.WriteString(text[done:m.start])
+		redacted.WriteString(m.placeholder)
+		done = m.end
+	}
+	redacted.WriteString(text[done:])
+	return redacted.String()
+}
+
+// String names the kinds, so that printing a Found shows no secret.
+func (f *Found) String() string { return strings.Join(f.Kinds(), ", ") }
+
+// GoString is String, for the %#v verb.
+func (f *Found) GoString() string { return f.String() }
+
+func (f *Found) locate(text string) []match {
+	if f == nil || f.known.empty() {
+		return disjoint(throughEncodings(text, findFormats))
+	}
+	if f.known.overflowed {
+		return everything(text)
+	}
+	return disjoint(throughEncodings(text, func(text string, amidNoise bool) []match {
+		return append(findFormats(text, amidNoise), f.known.find(text)...)
+	}))
+}
+
+func (f *Found) mask(text *conversation.Text, masks []match) {
+	for _, m := range masks {
+		f.edits = append(f.edits, conversation.Edit{Text: text, Start: m.start, End: m.end, With: m.placeholder})
+		f.kinds = append(f.kinds, m.kind)
+	}
+}
+
+// A match is a secret at bytes start to end of a text.
+type match struct {
+	start, end int
+	label
+}
+
+// disjoint sorts matches and joins those that overlap, under the label of the
+// one that starts first, is longest, or came first.
+func disjoint(lists ...[]match) []match {
+	all := slices.Concat(lists...)
+	slices.SortStableFunc(all, func(a, b match) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end))
+	})
+	var joined []match
+	for _, m := range all {
+		if last := len(joined) - 1; last >= 0 && m.start < joined[last].end {
+			joined[last].end = max(joined[last].end, m.end)
+		} else {
+			joined = append(joined, m)
+		}
+	}
+	return joined
+}

@@ -1,0 +1,78 @@
+package secrets
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+)
+
+// maxWrappers bounds JSON in JSON: a file in a command's result in a tool's.
+const maxWrappers = 3
+
+// outputMembers hold a tool's output where an agent wraps it in JSON.
+var outputMembers = map[string]bool{
+	"result": true, "output": true, "stdout": true, "stderr": true, "error": true, "text": true, "content": true,
+}
+
+// gutter matches the line numbers that agents, cat, nl, grep and rg put before a line.
+var gutter = regexp.MustCompile(`^[ >]*(?:Line |L)?\d{1,6}(?::\d{1,4}:|[\t:→-]| ?[|│]|\. |  )`)
+
+func cutGutter(line string) (rest string, numbered bool) {
+	size := len(gutter.FindString(line))
+	return line[size:], size > 0
+}
+
+// outputs returns the lines of a tool result, and those of each output that it
+// wraps in JSON.
+func outputs(text string, wrappers int) [][]string {
+	text = colours.undo(text, nil)
+	all := [][]string{make([]string, 0, strings.Count(text, "\n")+1)}
+	for line := range strings.Lines(text) {
+		// Qwen Code puts the first line of a command's output after this word.
+		line = strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "Output: ")
+		all[0] = append(all[0], line)
+		if line, _ = strings.CutPrefix(strings.TrimLeft(line, " \t"), "["); wrappers == 0 || line == "" || line[0] != '{' && line[0] != '"' {
+			continue
+		}
+		for name, written := range jsonMembers(line) {
+			if outputMembers[name] {
+				all = append(all, outputs(backslashes.undo(written, nil), wrappers-1)...)
+			}
+		}
+	}
+	return all
+}
+
+// jsonMembers yields each string in a line of JSON as it is written, with the
+// name of its member. The line may be cut off, or be one of many.
+func jsonMembers(line string) iter.Seq2[string, string] {
+	return func(yield func(name, written string) bool) {
+		name := ""
+		for {
+			_, opened, ok := strings.Cut(line, `"`)
+			if !ok {
+				return
+			}
+			var written string
+			written, line = cutQuoted(opened, '"')
+			if strings.HasPrefix(strings.TrimLeft(line, " \t"), ":") {
+				name = written
+			} else if !yield(name, written) {
+				return
+			}
+		}
+	}
+}
+
+// cutQuoted cuts text, which follows an opening quote, at the closing one.
+func cutQuoted(text string, quote byte) (inside, rest string) {
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == quote:
+			return text[:i], text[i+1:]
+		case text[i] == '\\' && quote == '"':
+			i++
+		}
+	}
+	return text, ""
+}

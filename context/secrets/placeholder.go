@@ -1,0 +1,54 @@
+package secrets
+
+import (
+	"crypto/sha256"
+	"regexp"
+	"strings"
+)
+
+// A label is what may be said about a secret.
+type label struct {
+	kind        string // for a person
+	placeholder string // for the model
+}
+
+const (
+	placeholderMark = "hearsay-masked:"
+	maxTitleBytes   = 48
+	idLetters       = 5
+	checkLetters    = 3
+)
+
+// Brackets are left out because a model escapes them in a sed or grep pattern.
+var placeholderShape = regexp.MustCompile(placeholderMark + `([a-z-]+):([a-z]{8})`)
+
+// newLabel makes the placeholder [hearsay-masked:TITLE:SUFFIX]. The suffix is a
+// digest of identity, which must not be a guessable secret, and a checksum.
+func newLabel(kind, title, identity string) label {
+	title = strings.Join(strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return r < 'a' || r > 'z' }), "-")
+	if title == "" || len(title) > maxTitleBytes {
+		title = "value"
+	}
+	id := letters(identity, idLetters)
+	return label{kind: kind, placeholder: "[" + placeholderMark + title + ":" + id + letters(title+":"+id, checkLetters) + "]"}
+}
+
+func letters(text string, count int) string {
+	digest := sha256.Sum256([]byte(placeholderMark + text))
+	for i, b := range digest[:count] {
+		digest[i] = 'a' + b%26
+	}
+	return string(digest[:count])
+}
+
+// HasPlaceholder reports whether text holds a placeholder that this package
+// made, on any machine. An invented example fails the checksum.
+func HasPlaceholder(text string) bool {
+	for _, parts := range placeholderShape.FindAllStringSubmatch(text, -1) {
+		title, id, check := parts[1], parts[2][:idLetters], parts[2][idLetters:]
+		if check == letters(title+":"+id, checkLetters) {
+			return true
+		}
+	}
+	return false
+}

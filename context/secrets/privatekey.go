@@ -1,0 +1,76 @@
+package secrets
+
+import (
+	"regexp"
+	"strings"
+)
+
+// gitleaks takes everything between two armour lines. That would mask the code
+// between two mentions of them, and miss a key that was cut short, so the body
+// is followed here line by line.
+
+const (
+	// A body's lines are 64 to 76 characters long, but for the last.
+	minKeyLineBytes = 40
+	// Between two of them may stand that last line, headers, a line number, a
+	// path, or the quotes of a string literal.
+	maxKeyGapBytes = 256
+	maxArmourBytes = 100
+)
+
+var (
+	keyHeader   = regexp.MustCompile(`^(?i)-----BEGIN[ A-Z0-9_-]*?PRIVATE KEY(?: BLOCK)?-----`)
+	keyFooter   = regexp.MustCompile(`^(?i)-----END[ A-Z0-9_-]*?PRIVATE KEY(?: BLOCK)?-----`)
+	base64Bytes = newByteSet(alphanumerics + "+/=")
+)
+
+func armour(pattern *regexp.Regexp, text string, at int) string {
+	return pattern.FindString(text[at:min(at+maxArmourBytes, len(text))])
+}
+
+func privateKeyAt(text string, at int) (match, bool) {
+	header := armour(keyHeader, text, at)
+	if header == "" {
+		return match{}, false
+	}
+	lines, end := keyBody(text, at+len(header))
+	if len(lines) == 0 {
+		return match{}, false
+	}
+	return match{at, end, formatLabel(privateKeyID, strings.Join(lines, ""))}, true
+}
+
+// keyBody returns the full lines of the key that goes on at from, and its end.
+func keyBody(text string, from int) (lines []string, end int) {
+	end = from
+	for at := from; at < len(text) && at-end <= maxKeyGapBytes; {
+		next := base64Bytes.skip(text, at)
+		switch {
+		case text[at] == '\\':
+			at = skipEscape(text, at)
+		case strings.HasPrefix(text[at:], "-----"):
+			if footer := armour(keyFooter, text, at); footer != "" {
+				return lines, at + len(footer)
+			}
+			at++
+		case next-at >= minKeyLineBytes && looksRandom(text[at:next]) && !endsPath(text, next):
+			lines, end, at = append(lines, text[at:next]), next, next
+		default:
+			at = max(next, at+1)
+		}
+	}
+	return lines, end
+}
+
+// skipEscape steps over a backslash, and over the letter of an escaped line end.
+func skipEscape(text string, at int) int {
+	if at++; at < len(text) && strings.IndexByte("nrt", text[at]) >= 0 {
+		at++
+	}
+	return at
+}
+
+// endsPath tells the folders before a line of search output from a line of the key.
+func endsPath(text string, at int) bool {
+	return at+1 < len(text) && strings.IndexByte("._", text[at]) >= 0 && wordBytes[text[at+1]]
+}

@@ -54,6 +54,9 @@ func (s search) in(text string) []match {
 	}
 	matches = append(matches, unescaped.under(backslashes, text)...)
 	matches = append(matches, inner.under(percents, text)...)
+	if strings.Contains(text, "+") {
+		matches = append(matches, inner.under(forms, text)...)
+	}
 	inner.amidNoise = true
 	matches = append(matches, inner.within(base64Digits, text)...)
 	return append(matches, inner.within(hexDigits, text)...)

@@ -18,6 +18,7 @@ var (
 	backslashes = escaping{newByteSet("\\\x1b"), readBackslash}
 	colours     = escaping{newByteSet("\x1b"), readColour}
 	percents    = escaping{newByteSet("%"), readPercent}
+	forms       = escaping{newByteSet("%+"), readForm}
 
 	colourBytes = newByteSet(decimals + ";")
 )
@@ -58,6 +59,13 @@ func (e escaping) undo(text string, from *[]span) string {
 	}
 	copyUpTo(len(text))
 	return out.String()
+}
+
+func readForm(text string) (string, int) {
+	if text[0] == '+' {
+		return " ", 1
+	}
+	return readPercent(text)
 }
 
 func readPercent(text string) (string, int) {

@@ -11,26 +11,33 @@ import (
 // Found holds the secrets of one conversation. It is safe for concurrent use.
 // A nil Found knows the formats alone.
 type Found struct {
+	// A function, so that no formatter can reach the values or the texts.
+	open func() *tally
+}
+
+// A tally is what a scan has gathered.
+type tally struct {
 	edits []conversation.Edit
 	kinds []string
-	known *known
+	known known
+}
+
+func (f *Found) tally() *tally {
+	if f == nil || f.open == nil {
+		return &tally{}
+	}
+	return f.open()
 }
 
 // Edits returns the masks. They never overlap.
 func (f *Found) Edits() []conversation.Edit {
-	if f == nil {
-		return nil
-	}
-	return slices.Clone(f.edits)
+	return slices.Clone(f.tally().edits)
 }
 
 // Kinds names what was masked, each kind once, in words fit for a message:
 // "github-pat", "value from .env".
 func (f *Found) Kinds() []string {
-	if f == nil {
-		return nil
-	}
-	return slices.Compact(slices.Sorted(slices.Values(f.kinds)))
+	return slices.Compact(slices.Sorted(slices.Values(f.tally().kinds)))
 }
 
 // Leak reports whether any of the texts holds a secret of the conversation or
@@ -62,28 +69,23 @@ func (f *Found) Redact(text string) string {
 	return redacted.String()
 }
 
-// String names the kinds, so that printing a Found shows no secret.
-func (f *Found) String() string { return strings.Join(f.Kinds(), ", ") }
-
-// GoString is String, for the %#v verb.
-func (f *Found) GoString() string { return f.String() }
-
 func (f *Found) locate(text string) []match {
-	if f == nil || f.known.empty() {
+	known := &f.tally().known
+	if known.empty() {
 		return disjoint(throughEncodings(text, findFormats))
 	}
-	if f.known.overflowed {
+	if known.overflowed {
 		return everything(text)
 	}
 	return disjoint(throughEncodings(text, func(text string, amidNoise bool) []match {
-		return append(findFormats(text, amidNoise), f.known.find(text)...)
+		return append(findFormats(text, amidNoise), known.find(text)...)
 	}))
 }
 
-func (f *Found) mask(text *conversation.Text, masks []match) {
+func (t *tally) mask(text *conversation.Text, masks []match) {
 	for _, m := range masks {
-		f.edits = append(f.edits, conversation.Edit{Text: text, Start: m.start, End: m.end, With: m.placeholder})
-		f.kinds = append(f.kinds, m.kind)
+		t.edits = append(t.edits, conversation.Edit{Text: text, Start: m.start, End: m.end, With: m.placeholder})
+		t.kinds = append(t.kinds, m.kind)
 	}
 }
 

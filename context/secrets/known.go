@@ -37,7 +37,7 @@ func everything(text string) []match {
 	return []match{{end: len(text), label: tooMany}}
 }
 
-func (k *known) empty() bool { return k == nil || k.count == 0 }
+func (k *known) empty() bool { return k.count == 0 }
 
 func (k *known) add(values []value) {
 	for _, v := range values {
@@ -60,7 +60,7 @@ func (k *known) add(values []value) {
 		}
 		k.count++
 		k.index.add(v.text, v.label)
-		// A form's encoding writes a space as a plus sign.
+		// A form that escapes nothing else still writes a space as a plus sign.
 		k.index.add(strings.ReplaceAll(v.text, " ", "+"), v.label)
 	}
 }

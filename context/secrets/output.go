@@ -56,7 +56,7 @@ func jsonMembers(line string) iter.Seq2[string, string] {
 			var written string
 			written, line = cutQuoted(opened, '"')
 			if strings.HasPrefix(strings.TrimLeft(line, " \t"), ":") {
-				name = written
+				name = shortName(written)
 			} else if !yield(name, written) {
 				return
 			}

@@ -13,6 +13,7 @@ const (
 	minWordBytes   = 8  // for a credential of letters alone
 	minNumberBytes = 12 // for a credential of digits alone
 	minOpaqueBytes = 16 // for a value whose name says nothing
+	maxNameBytes   = 96
 )
 
 type nameClass uint8
@@ -57,11 +58,14 @@ func wordSet(words string) map[string]bool {
 	return set
 }
 
+// shortName keeps the end of a name, which is read again for each of its values.
+func shortName(name string) string { return name[max(len(name)-maxNameBytes, 0):] }
+
 // classify goes by the last word that says something: SECRET_KEY_BASE is a
 // credential, and TOKEN_URL a setting.
 func classify(name string) nameClass {
 	class := otherName
-	for _, word := range nameWord.FindAllString(name[max(len(name)-2*maxTitleBytes, 0):], -1) {
+	for _, word := range nameWord.FindAllString(name, -1) {
 		switch word = strings.ToLower(word); {
 		case credentialWord.MatchString(word):
 			class = credentialName

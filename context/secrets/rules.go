@@ -11,7 +11,7 @@ import (
 )
 
 // Only the text of gitleaks' configuration is used. Its own loader compiles
-// every rule at once, and its detector triples the modules to link.
+// every rule at once, and its detector links far more modules.
 type ruleFile struct {
 	Allowlist allowlist
 	Rules     []*rule

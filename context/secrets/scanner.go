@@ -33,7 +33,7 @@ type Files struct {
 // signatures are bound. The masks of a text depend only on it and on the texts
 // before it, so appending turns never changes them.
 func (s *Scanner) Scan(c *conversation.Conversation, files Files) *Found {
-	scan := scan{cache: s.cache, files: files, found: &Found{known: &known{}}}
+	scan := scan{cache: s.cache, files: files, found: &tally{}}
 	// Tools and the system prompt precede the messages in the model's prompt,
 	// wherever the client put them in the body.
 	for _, inMessages := range []bool{false, true} {
@@ -43,19 +43,20 @@ func (s *Scanner) Scan(c *conversation.Conversation, files Files) *Found {
 			}
 		}
 	}
-	return scan.found
+	found := scan.found
+	return &Found{open: func() *tally { return found }}
 }
 
 // A scan is one pass over a conversation.
 type scan struct {
 	cache    *cache
 	files    Files
-	found    *Found
+	found    *tally
 	isSecret map[string]bool
 }
 
 func (s *scan) read(text *conversation.Text) {
-	known, content := s.found.known, identify(text.Raw)
+	known, content := &s.found.known, identify(text.Raw)
 	isResult := text.Role == conversation.RoleToolResult
 	first := key{content: content, question: formatsInText}
 	if isResult {

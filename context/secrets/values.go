@@ -159,7 +159,7 @@ func (r *valueReader) considerEscaped(name, written string) {
 }
 
 func (r *valueReader) consider(name, text string, byEquals bool) {
-	if !maybeSecret(name, text, byEquals) {
+	if name = shortName(name); !maybeSecret(name, text, byEquals) {
 		return
 	}
 	if looksRandom(name) {

@@ -1,0 +1,345 @@
+package chat
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/hearsay-gateway/hearsay/providers"
+	"github.com/hearsay-gateway/hearsay/providers/internal/jsonspan"
+	"github.com/hearsay-gateway/hearsay/providers/internal/relay"
+	"github.com/hearsay-gateway/hearsay/providers/internal/sse"
+)
+
+const (
+	done = "[DONE]"
+	// inContent is the plainMember of a chunk that adds to the visible text.
+	inContent = -1
+)
+
+// A reading is what one chunk turned out to hold.
+type reading struct {
+	// patch takes out what may not go to the client now.
+	patch jsonspan.Patch
+	// visible is set if what is left shows the user something, and remains if
+	// it says anything at all.
+	visible, remains bool
+	withheld         bool
+	finishes         bool
+	// texts counts the members that add to something; text is the last of them.
+	texts int
+	text  jsonspan.Value
+	// opened are the calls that the chunk starts.
+	opened []*call
+}
+
+func (r *reply) Event(out []byte, event sse.Event) ([]byte, error) {
+	if piece := r.plain.Match(event.Data); piece != nil && len(event.Name) == 0 && r.addPlain(piece) {
+		return r.Show(out, "", event.Data), nil
+	}
+	r.plain.Forget()
+	if string(event.Data) == done {
+		r.Done = true
+		return out, nil
+	}
+	root, err := relay.Read(&r.doc, event, "arguments")
+	usage := root.Get("usage")
+	r.Usage.Report(usage)
+	if err != nil {
+		return out, err
+	}
+	var chunk reading
+	r.readID(&chunk, root)
+	for _, v := range root.Get("choices").Elements() {
+		if err := r.readChoice(&chunk, v); err != nil {
+			return out, err
+		}
+	}
+	root.Walk(func(member jsonspan.Value) bool {
+		if !carriesCalls(member) {
+			return true
+		}
+		chunk.patch.Remove(member)
+		chunk.withheld = true
+		return false
+	})
+	if err := root.Err(); err != nil {
+		return out, err
+	}
+	return r.relayChunk(out, &chunk, root, usage), nil
+}
+
+// addPlain takes the text of a chunk that matched the template, unless there
+// may be markup in it.
+func (r *reply) addPlain(piece []byte) bool {
+	c := r.plainChoice
+	switch {
+	case r.plainMember != inContent:
+		c.spoken[r.plainMember] = append(c.spoken[r.plainMember], piece...)
+	case bytes.IndexByte(piece, '<') < 0 && len(c.text.held()) == 0:
+		c.text.add(piece)
+	default:
+		return false
+	}
+	r.Hold(len(piece))
+	return true
+}
+
+// readID gives every chunk the first id. Azure starts with an empty one.
+func (r *reply) readID(chunk *reading, root jsonspan.Value) {
+	switch id := root.Get("id"); {
+	case id.IsEmpty():
+	case r.id == nil:
+		r.id = bytes.Clone(id.Raw())
+		r.frame = emptyFrame().Copy(id).Copy(root.Get("created")).Copy(root.Get("model")).Bytes()
+	default:
+		chunk.patch.Replace(id, r.id)
+	}
+}
+
+func emptyFrame() *jsonspan.Object {
+	return jsonspan.NewObject("id", "", "object", "chat.completion.chunk").SetInt("created", 0).SetText("model", "")
+}
+
+func (r *reply) readChoice(chunk *reading, v jsonspan.Value) error {
+	c, delta := r.choice(v.Get("index").Int()), v.Get("delta")
+	if err := relay.CheckCounts(0, len(r.choices)); err != nil {
+		return err
+	}
+	if err := c.readFinish(v); err != nil {
+		return err
+	}
+	chunk.finishes = chunk.finishes || !v.Get("finish_reason").IsEmpty()
+
+	before := len(c.calls)
+	if err := r.readCalls(c, delta, c.route); err != nil {
+		return err
+	}
+	// openai-node takes a message inside a chunk for the answer so far.
+	if message := v.Get("message"); message.Exists() {
+		chunk.patch.Remove(message)
+		if len(c.calls) == 0 {
+			r.Hold(len(message.Get("tool_calls").Raw()))
+			if err := r.readCalls(c, message, func(jsonspan.Value) *call { return nil }); err != nil {
+				return err
+			}
+		}
+	}
+	chunk.opened = append(chunk.opened, c.calls[before:]...)
+
+	eachText(delta.Get("content"), func(text jsonspan.Value) { r.readContent(chunk, c, text) })
+	for member := range delta.Members() {
+		r.readMember(chunk, c, member)
+	}
+	return nil
+}
+
+func (r *reply) readContent(chunk *reading, c *choice, text jsonspan.Value) {
+	piece := text.Escaped()
+	if len(piece) == 0 {
+		return
+	}
+	free := c.text.add(piece)
+	if !bytes.Equal(free, piece) {
+		chunk.patch.Replace(text, jsonspan.Enclose(free))
+		chunk.withheld = true
+	}
+	if len(free) > 0 {
+		chunk.visible, chunk.remains = true, true
+	}
+	chunk.texts, chunk.text = chunk.texts+1, text
+	r.plainChoice, r.plainMember = c, inContent
+}
+
+func (r *reply) readMember(chunk *reading, c *choice, member jsonspan.Value) {
+	if member.IsEmpty() && !member.Named(spoken[0]) || member.Named("role") {
+		return
+	}
+	r.Hold(len(member.Raw()))
+	if member.Named("content", "tool_calls", "function_call") {
+		// Parts other than text are reasoning.
+		chunk.remains = chunk.remains || member.IsArray() && member.Named("content")
+		return
+	}
+	c.keep(member)
+	n := slices.IndexFunc(spoken[:], func(name string) bool { return member.Named(name) })
+	switch {
+	case member.IsEmpty():
+		// A client must see even an empty reasoning_content to send it back.
+		chunk.remains = chunk.remains || member.IsString()
+	case member.Named(signed...) && r.Steered:
+		chunk.patch.Remove(member)
+		chunk.withheld = true
+	case n >= 0 && member.IsString():
+		chunk.visible, chunk.remains = true, true
+		chunk.texts, chunk.text = chunk.texts+1, member
+		r.plainChoice, r.plainMember = c, n
+	case member.Named(signed...), member.Named("audio", "images"):
+		chunk.visible, chunk.remains = true, true
+		chunk.texts += 2 // A list grows with every chunk, so no template stands for it.
+	default:
+		chunk.remains = true
+	}
+}
+
+// relayChunk sends what is left of a chunk now, or keeps it for the ending.
+func (r *reply) relayChunk(out []byte, chunk *reading, root, usage jsonspan.Value) []byte {
+	if len(chunk.opened) > 0 {
+		frame := bytes.Clone(chunk.patch.Apply(root))
+		for _, held := range chunk.opened {
+			held.frame = frame
+			r.Hold(len(frame))
+		}
+	}
+	idle := !chunk.remains && !chunk.withheld
+	closes := chunk.finishes || idle && (usage.IsObject() || len(r.closing) > 0)
+	if usage.IsObject() {
+		r.usageOwed = !closes && (!chunk.remains || r.Steered || len(r.closing) > 0)
+	}
+	if closes {
+		r.keepClosing(chunk, root)
+	}
+	if !chunk.remains && (closes || chunk.withheld || r.Steered) {
+		return out
+	}
+	if usage.IsObject() && (closes || r.Steered) {
+		chunk.patch.Remove(usage)
+	}
+	for _, v := range root.Get("choices").Elements() {
+		if reason := v.Get("finish_reason"); !reason.IsEmpty() {
+			chunk.patch.Replace(reason, jsonspan.Null())
+		}
+		if delta := v.Get("delta"); delta.IsObject() && r.greet(v.Get("index").Int()) && delta.Get("role").IsEmpty() {
+			chunk.patch.Set(delta, "role", jsonspan.Quote(openai.ChatMessageRoleAssistant))
+		}
+	}
+	if chunk.texts == 1 && chunk.patch.IsEmpty() && !usage.IsObject() {
+		r.plain.Learn(chunk.text)
+	}
+	return r.Send(out, "", chunk.patch.Apply(root), chunk.visible)
+}
+
+func (r *reply) keepClosing(chunk *reading, root jsonspan.Value) {
+	patch := chunk.patch.Clone()
+	for _, v := range root.Get("choices").Elements() {
+		if delta := v.Get("delta"); !delta.IsEmpty() && (chunk.remains || chunk.withheld) {
+			patch.Replace(delta, []byte("{}"))
+			patch.Remove(v.Get("logprobs"))
+		}
+	}
+	closing := bytes.Clone(patch.Apply(root))
+	r.closing = append(r.closing, closing)
+	r.Hold(len(closing))
+}
+
+// greet reports whether a choice's next delta is its first, which has the role.
+func (r *reply) greet(index int) bool {
+	if slices.Contains(r.greeted, index) {
+		return false
+	}
+	r.greeted = append(r.greeted, index)
+	return true
+}
+
+// newChunk writes a chunk for one choice, with the vendor's members of frame.
+func (r *reply) newChunk(frame []byte, index int, delta *jsonspan.Object, finish []byte) *jsonspan.Object {
+	if r.greet(index) {
+		delta = jsonspan.NewObject("role", openai.ChatMessageRoleAssistant).Merge(delta)
+	}
+	root, choice := jsonspan.Reparse(frame), jsonspan.NewObject()
+	for _, v := range root.Get("choices").Elements() {
+		if v.Get("index").Int() == index {
+			choice = jsonspan.ObjectOf(v).Set("logprobs", nil)
+		}
+	}
+	choice.SetInt("index", index).Set("delta", delta.Bytes()).Set("finish_reason", finish)
+	return emptyFrame().Merge(jsonspan.ObjectOf(root)).Set("usage", nil).Set("choices", jsonspan.Array(choice.Bytes()))
+}
+
+func (r *reply) showDelta(out, frame []byte, index int, delta *jsonspan.Object) []byte {
+	return r.Show(out, "", r.newChunk(frame, index, delta, jsonspan.Null()).Bytes())
+}
+
+func (r *reply) showText(out []byte, index int, escaped []byte) []byte {
+	if len(escaped) == 0 {
+		return out
+	}
+	return r.showDelta(out, r.frame, index, jsonspan.NewObject().Set("content", jsonspan.Enclose(escaped)))
+}
+
+func (r *reply) showUsage(out []byte) []byte {
+	total := r.Usage.Total()
+	if total == nil {
+		return out
+	}
+	chunk := emptyFrame().Merge(jsonspan.ObjectOf(jsonspan.Reparse(r.frame)))
+	return r.Show(out, "", chunk.Set("choices", jsonspan.Array()).Set("usage", total).Bytes())
+}
+
+func (r *reply) KeepAlive(out []byte) []byte {
+	index := 0
+	if len(r.greeted) > 0 {
+		index = r.greeted[0]
+	}
+	return r.showDelta(out, r.frame, index, jsonspan.NewObject())
+}
+
+func (r *reply) releaseStream(out, note []byte) []byte {
+	var finishes [][]byte
+	for _, c := range r.choices {
+		out = r.showCalls(r.showText(out, c.index, c.text.held()), c)
+		if !slices.Contains(r.greeted, c.index) {
+			out = r.showDelta(out, r.frame, c.index, jsonspan.NewObject())
+		}
+		if c.finish == "" {
+			reason := openai.FinishReasonStop
+			if len(c.calls) > 0 {
+				reason = openai.FinishReasonToolCalls
+			}
+			finishes = append(finishes, r.newChunk(r.frame, c.index, jsonspan.NewObject(), jsonspan.Quote(string(reason))).Bytes())
+		}
+	}
+	summed := false
+	for n, chunk := range append(finishes, r.closing...) {
+		if r.Steered || note != nil {
+			var patch jsonspan.Patch
+			root := jsonspan.Reparse(chunk)
+			if n == 0 {
+				patch.Set(root, "hearsay", note)
+			}
+			if usage := root.Get("usage"); r.Steered && usage.IsObject() {
+				patch.Replace(usage, r.Usage.Total())
+				summed = true
+			}
+			chunk = patch.Apply(root)
+		}
+		out = r.Show(out, "", chunk)
+	}
+	if r.usageOwed || r.Steered && !summed {
+		out = r.showUsage(out)
+	}
+	return r.Show(out, "", []byte(done))
+}
+
+func (r *reply) showCalls(out []byte, c *choice) []byte {
+	index := 0
+	for _, call := range c.calls {
+		delta, raw := jsonspan.NewObject(), call.write(jsonspan.NewObject().SetInt("index", index), call.Arguments)
+		if call.legacy {
+			delta.Set("function_call", raw)
+		} else {
+			delta.Set("tool_calls", jsonspan.Array(raw))
+			index++
+		}
+		out = r.showDelta(out, call.frame, c.index, delta)
+	}
+	return out
+}
+
+// Fail sends neither a finish reason nor [DONE]: some clients would take either
+// for a reply that went well.
+func (r *reply) Fail(out []byte, problem providers.Problem) []byte {
+	_, body := relay.OpenAIError(problem)
+	return r.Show(r.showUsage(out), "", body)
+}

@@ -1,0 +1,146 @@
+package jsonspan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// A Patch collects changes to one document. Changes inside a value that is
+// replaced or removed go with it. The zero Patch changes nothing.
+type Patch struct {
+	splices []conversation.Splice
+	removed map[Value]bool
+	added   map[Value][][]byte
+}
+
+// IsEmpty reports whether the patch changes nothing.
+func (p *Patch) IsEmpty() bool { return len(p.splices)+len(p.removed)+len(p.added) == 0 }
+
+// Clone returns a patch that can be added to without changing this one.
+func (p *Patch) Clone() *Patch {
+	added := maps.Clone(p.added)
+	for container, children := range added {
+		added[container] = slices.Clip(children)
+	}
+	return &Patch{splices: slices.Clip(p.splices), removed: maps.Clone(p.removed), added: added}
+}
+
+// Edit changes the inside of strings.
+func (p *Patch) Edit(edits []conversation.Edit) {
+	p.splices = append(conversation.Splices(edits), p.splices...)
+}
+
+// Replace writes raw in place of a value that exists.
+func (p *Patch) Replace(v Value, raw []byte) {
+	if string(raw) != string(v.Raw()) {
+		p.splices = append(p.splices, conversation.Splice{Start: v.Offset(), End: int(v.node().end), With: raw})
+	}
+}
+
+// Set replaces an object's member, or adds it at the end. A nil raw does neither.
+func (p *Patch) Set(object Value, name string, raw []byte) {
+	if raw == nil || !object.IsObject() {
+		return
+	}
+	if member := object.Get(name); member.Exists() {
+		delete(p.removed, member)
+		p.Replace(member, raw)
+	} else {
+		p.Append(object, slices.Concat(Quote(name), []byte(":"), raw))
+	}
+}
+
+// Append adds elements at the end of an array.
+func (p *Patch) Append(array Value, elements ...[]byte) {
+	if p.added == nil {
+		p.added = map[Value][][]byte{}
+	}
+	p.added[array] = append(p.added[array], elements...)
+}
+
+// Remove takes a member or an element out, if it exists.
+func (p *Patch) Remove(v Value) {
+	if !v.Parent().Exists() {
+		return
+	}
+	if p.removed == nil {
+		p.removed = map[Value]bool{}
+	}
+	p.removed[v] = true
+}
+
+// Removes reports whether v itself is taken out.
+func (p *Patch) Removes(v Value) bool { return p.removed[v] }
+
+// Empties reports whether an array or object had children and keeps none.
+func (p *Patch) Empties(container Value) bool {
+	if container.IsEmpty() || !container.IsArray() && !container.IsObject() {
+		return false
+	}
+	all := true
+	container.children(func(_ int, child Value) bool {
+		all = p.removed[child]
+		return all
+	})
+	return all
+}
+
+// Apply returns the document of root with the changes made: the very same
+// bytes if there are none.
+func (p *Patch) Apply(root Value) []byte {
+	if p.IsEmpty() {
+		return root.doc.data
+	}
+	containers := map[Value]bool{}
+	for v := range p.removed {
+		containers[v.Parent()] = true
+	}
+	for container := range p.added {
+		containers[container] = true
+	}
+	var splices []conversation.Splice
+	for container := range containers {
+		splices = p.rearrange(splices, container)
+	}
+	// A removal comes first, to win over a replacement that starts where it does.
+	return conversation.Apply(root.doc.data, append(splices, p.splices...))
+}
+
+// rearrange removes and adds a container's children, each with one comma.
+func (p *Patch) rearrange(splices []conversation.Splice, container Value) []conversation.Splice {
+	kept, previousEnd := false, 0
+	container.children(func(_ int, child Value) bool {
+		n := child.node()
+		switch {
+		case !p.removed[child]:
+			kept = true
+		case kept:
+			splices = append(splices, conversation.Splice{Start: previousEnd, End: int(n.end)})
+		case n.next < container.node().next:
+			splices = append(splices, conversation.Splice{Start: n.outerStart(), End: child.doc.nodes[n.next].outerStart()})
+		default:
+			splices = append(splices, conversation.Splice{Start: n.outerStart(), End: int(n.end)})
+		}
+		previousEnd = int(n.end)
+		return true
+	})
+	var tail []byte
+	for _, child := range p.added[container] {
+		if kept {
+			tail = append(tail, ',')
+		}
+		tail, kept = append(tail, child...), true
+	}
+	end := int(container.node().end) - 1
+	return append(splices, conversation.Splice{Start: end, End: end, With: tail})
+}
+
+// outerStart is where a value starts, counting its key.
+func (n *node) outerStart() int {
+	if n.nameEnd != 0 {
+		return int(n.nameStart)
+	}
+	return int(n.start)
+}

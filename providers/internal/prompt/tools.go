@@ -1,0 +1,130 @@
+package prompt
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/providers"
+	"github.com/hearsay-gateway/hearsay/providers/internal/jsonspan"
+)
+
+// A declaration is a hosted tool and the value that takes it out when removed.
+type declaration struct {
+	tool providers.Tool
+	at   jsonspan.Value
+}
+
+// hostedKinds is keyed by a tool's type without its date.
+var hostedKinds = map[string]providers.Hosted{
+	"web_search":         providers.WebSearch,
+	"web_search_preview": providers.WebSearch,
+	"web_fetch":          providers.WebFetch,
+	"mcp":                providers.RemoteMCP,
+	"mcp_toolset":        providers.RemoteMCP,
+	"code_interpreter":   providers.CodeInterpreter,
+	"code_execution":     providers.CodeInterpreter,
+	"file_search":        providers.FileSearch,
+	"image_generation":   providers.ImageGeneration,
+}
+
+// Undated is a tool's type without its version, as in bash_20250124.
+func Undated(toolType string) string { return strings.TrimRight(toolType, "0123456789_") }
+
+// HostedKind names a type of tool that the client does not run.
+func HostedKind(toolType string) providers.Hosted {
+	return cmp.Or(hostedKinds[Undated(toolType)], providers.Hosted(toolType))
+}
+
+// Declare records a tool. Taking the value at out of the request removes it.
+func (p *Prompt) Declare(tool providers.Tool, at jsonspan.Value) {
+	p.Request.Tools = append(p.Request.Tools, tool)
+	if tool.Hosted != "" {
+		p.hosted = append(p.hosted, declaration{tool, at})
+	}
+}
+
+// Describe records the description of a tool or of a group of tools.
+func (p *Prompt) Describe(tool string, message int, description jsonspan.Value) {
+	if text := p.newText(Place{Role: conversation.RoleToolDescription, Message: message}, description); text != nil {
+		text.Tool = tool
+		p.Request.Conversation.Texts = append(p.Request.Conversation.Texts, text)
+	}
+}
+
+// removeTools takes hosted tools out, and with them whatever an upstream would
+// reject in their absence.
+func (p *Prompt) removeTools(patch *jsonspan.Patch, kinds []providers.Hosted) {
+	var gone []jsonspan.Value
+	types, names := map[string]bool{}, map[string]bool{}
+	for _, declared := range p.hosted {
+		if slices.Contains(kinds, declared.tool.Hosted) {
+			gone = append(gone, declared.at)
+			types[string(declared.tool.Hosted)], names[declared.tool.Name] = true, true
+		}
+	}
+	if len(gone) == 0 {
+		return
+	}
+	remaining := len(p.Request.Tools) - len(gone)
+	for len(gone) > 0 {
+		gone = p.drop(patch, gone)
+	}
+
+	choice, allowed := readToolChoice(p.Root)
+	isGone := func(choice jsonspan.Value) bool {
+		kind := choice.Get("type").Text()
+		return types[string(HostedKind(kind))] || names[kind] || kind == "tool" && names[choice.Get("name").Text()]
+	}
+	for _, tool := range allowed.Elements() {
+		if isGone(tool) {
+			patch.Remove(tool)
+		}
+	}
+	switch {
+	case remaining == 0:
+		patch.Remove(choice)
+		patch.Remove(p.Root.Get("parallel_tool_calls"))
+	case patch.Empties(allowed):
+		patch.Replace(choice, jsonspan.Quote("none"))
+	case choice.IsObject() && isGone(choice):
+		patch.Remove(choice)
+	}
+}
+
+// drop removes values, and returns the lists and groups that this leaves empty.
+func (p *Prompt) drop(patch *jsonspan.Patch, values []jsonspan.Value) (emptied []jsonspan.Value) {
+	lists := map[jsonspan.Value]bool{}
+	for _, v := range values {
+		patch.Remove(v)
+		lists[v.Parent()] = true
+	}
+	for list := range lists {
+		switch owner := list.Parent(); {
+		case !list.IsArray() || !patch.Empties(list):
+		case owner == p.Root:
+			if list.Named("tools", "mcp_servers") {
+				emptied = append(emptied, list)
+			}
+		case !owner.Get("type").Is("tool_search_output"): // It answers a call, so it stays.
+			emptied = append(emptied, owner)
+		}
+	}
+	return emptied
+}
+
+// readToolChoice returns tool_choice, and the tools that it limits the model to.
+func readToolChoice(root jsonspan.Value) (choice, allowed jsonspan.Value) {
+	root.Get("parallel_tool_calls")
+	if choice = root.Get("tool_choice"); !choice.IsObject() {
+		return choice, allowed
+	}
+	choice.Get("type").Escaped()
+	choice.Get("name").Escaped()
+	allowed = cmp.Or(choice.Get("tools"), choice.Get("allowed_tools").Get("tools"))
+	for _, tool := range allowed.Elements() {
+		tool.Get("type").Escaped()
+	}
+	return choice, allowed
+}

@@ -1,0 +1,56 @@
+package relay
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/providers/internal/jsonspan"
+)
+
+// Reasons for which a call is unreadable in any dialect.
+const (
+	Nameless   = "the call has no name"
+	Unfinished = "the reply ended before the call did"
+)
+
+// ErrNameless reports that a turn cannot be repeated to the model.
+var ErrNameless = errors.New(Nameless)
+
+// Arguments is a call's arguments as text. Some servers send the value itself
+// in place of a string that holds it.
+func Arguments(v jsonspan.Value) string {
+	if v.IsString() || v.IsNull() {
+		return v.Text()
+	}
+	return string(v.Raw())
+}
+
+// IsLossy reports whether decoding a call may have replaced a bad sequence, so
+// that the bytes it came in would give a client another value.
+func IsLossy(call conversation.Call) bool {
+	return strings.ContainsRune(call.Name, utf8.RuneError) || strings.ContainsRune(call.Arguments, utf8.RuneError)
+}
+
+// Replayable is a call's arguments for a request's history, where upstreams
+// reject what is not a JSON object.
+func Replayable(call conversation.Call) string {
+	if v, _ := jsonspan.Parse([]byte(call.Arguments)); !call.Freeform && !v.IsObject() {
+		return "{}"
+	}
+	return call.Arguments
+}
+
+// CopyVendorMember keeps a member of a call that the dialect does not read. It
+// reports false, and leaves it out, if a lenient client could take it for the
+// call's name or arguments.
+func CopyVendorMember(to *jsonspan.Object, member jsonspan.Value) bool {
+	if member.Named("name", "arguments", "args", "input", "parameters", "parsed_arguments", "__proto__") {
+		return member.IsEmpty()
+	}
+	if !member.IsNull() || to.Get(member.Name()) == nil {
+		to.Copy(member)
+	}
+	return true
+}

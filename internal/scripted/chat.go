@@ -1,0 +1,96 @@
+package scripted
+
+import (
+	"encoding/json"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+var chatUsage = object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+
+func (t turn) envelope(kind string, choices ...object) object {
+	return object{"id": "chatcmpl-" + t.id, "object": kind, "created": created, "model": t.model, "choices": append([]object{}, choices...)}
+}
+
+func (t turn) finishReason() string {
+	if len(t.Calls) > 0 {
+		return "tool_calls"
+	}
+	return "stop"
+}
+
+// chatKeys are a call's type and the key of its arguments.
+func chatKeys(call conversation.Call) (kind, key string) {
+	if call.Freeform {
+		return "custom", "input"
+	}
+	return "function", "arguments"
+}
+
+func (t turn) completion() object {
+	message := object{"role": "assistant", "content": nil}
+	if t.Text != "" || len(t.Calls) == 0 {
+		message["content"] = t.Text
+	}
+	if t.Reasoning != "" {
+		message["reasoning_content"] = t.Reasoning
+	}
+	var calls []object
+	for _, call := range t.Calls {
+		kind, key := chatKeys(call)
+		calls = append(calls, object{"id": call.ID, "type": kind, kind: object{"name": call.Name, key: call.Arguments}})
+		message["tool_calls"] = calls
+	}
+	completion := t.envelope("chat.completion", object{"index": 0, "message": message, "finish_reason": t.finishReason()})
+	completion["usage"] = chatUsage
+	return completion
+}
+
+func (t turn) chunks() (chunks []object) {
+	const kind = "chat.completion.chunk"
+	add := func(delta object) {
+		chunks = append(chunks, t.envelope(kind, object{"index": 0, "delta": delta, "finish_reason": nil}))
+	}
+	add(object{"role": "assistant", "content": ""})
+	for _, piece := range fragments(t.Reasoning) {
+		add(object{"reasoning_content": piece})
+	}
+	for _, piece := range fragments(t.Text) {
+		add(object{"content": piece})
+	}
+	for n, call := range t.Calls {
+		kind, key := chatKeys(call)
+		add(object{"tool_calls": []object{{"index": n, "id": call.ID, "type": kind, kind: object{"name": call.Name, key: ""}}}})
+		for _, piece := range fragments(call.Arguments) {
+			add(object{"tool_calls": []object{{"index": n, kind: object{key: piece}}}})
+		}
+	}
+	usage := t.envelope(kind)
+	usage["usage"] = chatUsage
+	return append(chunks, t.envelope(kind, object{"index": 0, "delta": object{}, "finish_reason": t.finishReason()}), usage)
+}
+
+func checkChat(asked request) error {
+	var open openCalls
+	for _, raw := range asked.Messages {
+		var message struct {
+			Role     string
+			Calls    []struct{ ID string } `json:"tool_calls"`
+			ResultOf string                `json:"tool_call_id"`
+		}
+		if err := json.Unmarshal(raw, &message); err != nil {
+			return err
+		}
+		err := open.settled()
+		if message.Role == "tool" {
+			err = open.answer(message.ResultOf)
+		}
+		if err != nil {
+			return err
+		}
+		for _, call := range message.Calls {
+			open = append(open, call.ID)
+		}
+	}
+	return open.settled()
+}

@@ -26,6 +26,9 @@ type Change struct {
 	// Unseen says that the call does not show what is written.
 	Unseen bool
 	Old    string
+	// Maybe says that the write may go elsewhere or not happen, so the file
+	// may still hold what it held before the conversation.
+	Maybe bool
 }
 
 type record struct {
@@ -126,7 +129,7 @@ func (f *Files) assemble(name string, withLater bool) assembly {
 	for r := range f.all([]string{path.Base(name)}) {
 		// Whether names that differ by case are one file depends on the disk.
 		if strings.EqualFold(r.path, name) && (withLater || !r.later) {
-			file.add(r.Change, r.path == name && !r.later)
+			file.add(r.Change, r.path == name && !r.Maybe)
 		}
 	}
 	return file

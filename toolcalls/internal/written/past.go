@@ -31,6 +31,9 @@ func NewPast(history History) *Past {
 // Files starts a turn after the whole history. Its writes leave p as it is.
 func (p *Past) Files() *Files { return &Files{past: p, before: p.history.Len()} }
 
+// At is what past call i found, for replaying it.
+func (p *Past) At(i int) *Files { return &Files{past: p, before: i, replaying: true} }
+
 func (p *Past) mayWrite(names []string) []int {
 	key := strings.Join(names, "/")
 	calls, ok := p.candidates[key]
@@ -48,7 +51,7 @@ func (p *Past) mayWrite(names []string) []int {
 func (p *Past) replay(i int) []record {
 	records, ok := p.writes[i]
 	if !ok {
-		into := &Files{past: p, before: i, replaying: true}
+		into := p.At(i)
 		p.history.Replay(i, into)
 		records = into.records
 		p.writes[i] = records
@@ -100,7 +103,7 @@ func (f *Files) Parallel(n int, read func(i int, files *Files)) {
 		view := &Files{past: f.past, before: f.before, replaying: f.replaying}
 		view.records = append(view.records, f.records[:starts[i]]...)
 		for _, r := range f.records[starts[i+1]:] {
-			r.later = true
+			r.Maybe, r.later = true, true
 			view.records = append(view.records, r)
 		}
 		read(i, view)

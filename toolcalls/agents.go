@@ -1,0 +1,79 @@
+package toolcalls
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// noEffect reads a tool that does nothing outside the agent. Its arguments are
+// free, but for those that would make it another tool of the same name.
+func noEffect(r *reading) {
+	for _, typed := range r.args.texts(workdirKeys...) {
+		if typed != "" {
+			r.add(r.paths(action.Read, action.List, typed)...)
+		}
+	}
+	if slices.ContainsFunc(r.args.take(slices.Concat(commandKeys, pathKeys, urlKeys, []string{"commands"})...), holdsText) {
+		r.args.fail("it has a path, URL or command that this tool does not take")
+	}
+	r.args.take(r.args.keys()...)
+}
+
+var slashCommand = regexp.MustCompile(`^/[\w:-]+(?: [^\n;&|$<>` + "`" + `]*)?$`)
+
+func subagent(r *reading) {
+	if slices.Contains(r.args.texts("isolation"), "remote") {
+		r.otherTool("its agent runs elsewhere, out of the gateway's sight")
+	}
+	// opencode records the slash command that led to a task.
+	for _, script := range r.args.texts("command") {
+		if script != "" && !slashCommand.MatchString(script) {
+			r.run([]command{{script: script}}, []place{{dir: r.workspace.Dir}})
+		}
+	}
+	noEffect(r)
+}
+
+var (
+	mention      = regexp.MustCompile("(?:^|[^\\w`])@([^\\s`,]*[^\\s`,.])")
+	systemFolder = regexp.MustCompile(`(?i)^/(?:etc|home|users|root|proc|sys|dev|run|var|opt|srv|mnt|usr|tmp|private|volumes|[a-z]:)(?:/|$)`)
+)
+
+// subagentWithMentions also reads the files that opencode attaches for an
+// "@path" in the prompt.
+func subagentWithMentions(r *reading) {
+	for _, prompt := range r.args.texts("prompt") {
+		for _, match := range mention.FindAllStringSubmatch(prompt, -1) {
+			target := r.workspace.Resolve(r.workspace.Root, match[1])
+			// "@/components" is an import alias, and no such folder exists.
+			if match[1][0] != '/' || systemFolder.MatchString(target) || conversation.Within(r.workspace.Root, target) {
+				r.add(action.Action{Kind: action.Read, Class: action.Content, Target: target, Names: []string{match[1]}, Why: "the prompt attaches it"})
+			}
+		}
+	}
+	subagent(r)
+}
+
+// workflow reads Claude Code's Workflow, whose script can only start subagents.
+func workflow(r *reading) {
+	r.args.take("script")
+	for _, typed := range r.args.texts("scriptpath") {
+		r.add(r.paths(action.Read, action.Content, typed)...)
+	}
+	noEffect(r)
+}
+
+var sqlReachesFiles = regexp.MustCompile(`(?i)\b(?:attach|vacuum|load_extension|readfile|writefile|read_\w+|copy|install|pragma)\b`)
+
+// sessionDatabase reads Copilot's queries on its own notes, which always come
+// with a description.
+func sessionDatabase(r *reading) {
+	described := r.args.take("description") != nil
+	if queries := r.args.texts("query"); !described || queries == nil || slices.ContainsFunc(queries, sqlReachesFiles.MatchString) {
+		r.args.take(r.args.keys()...)
+		r.otherTool("")
+	}
+}

@@ -1,0 +1,102 @@
+package toolcalls
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/jscalls"
+)
+
+// Prompts returns the text in a call that will come back to a model as a user
+// turn: subagents' prompts, messages to agents, scheduled prompts and goals.
+func Prompts(call conversation.Call) []string {
+	if t := lookup(call.Namespace, call.Name); t == nil || t.prompts == nil && t.role&wraps == 0 {
+		return nil
+	}
+	var prompts []string
+	for _, inv := range unwrap(call) {
+		fields, _ := inv.arguments.(map[string]any)
+		if inv.tool == nil {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			if !slices.Contains(inv.tool.prompts, spelling(key)) {
+				continue
+			}
+			switch script, _ := fields[key].(string); {
+			case spelling(key) == "script":
+				prompts = append(prompts, jscalls.Literals(script)...)
+			case fields[key] == jscalls.Unknown{}:
+				prompts = append(prompts, jscalls.Literals(call.Arguments)...)
+			default:
+				prompts = appendStrings(prompts, fields[key])
+			}
+		}
+	}
+	return slices.DeleteFunc(prompts, func(prompt string) bool { return strings.TrimSpace(prompt) == "" })
+}
+
+// Strings returns every decoded string in a call's arguments, keys included.
+// For JavaScript or other free text it returns the text and its decoded literals.
+func Strings(call conversation.Call) []string {
+	found, isJSON := jsonStrings(call.Arguments, maxJSONInJSON)
+	if call.Freeform || !isJSON {
+		found = append([]string{call.Arguments}, jscalls.Literals(call.Arguments)...)
+	}
+	if t := lookup(call.Namespace, call.Name); t != nil && t.role&wraps != 0 {
+		// A script may put a string together from pieces.
+		for _, inv := range unwrap(call) {
+			found = appendStrings(found, inv.arguments)
+		}
+	}
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(found, func(text string) bool {
+		repeated := seen[text]
+		seen[text] = true
+		return repeated
+	})
+}
+
+const maxJSONInJSON = 3
+
+// jsonStrings also looks into strings that hold JSON, since agents parse those.
+func jsonStrings(text string, depth int) (found []string, isJSON bool) {
+	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return found, false
+		}
+		if token.Kind() == '"' {
+			value := token.String()
+			found = append(found, value)
+			if depth > 0 && looksLikeJSON(value) {
+				inner, _ := jsonStrings(value, depth-1)
+				found = append(found, inner...)
+			}
+		}
+		if decoder.StackDepth() == 0 {
+			return found, strings.TrimSpace(text[decoder.InputOffset():]) == ""
+		}
+	}
+}
+
+func appendStrings(found []string, value any) []string {
+	switch value := value.(type) {
+	case string:
+		found = append(found, value)
+	case []any:
+		for _, item := range value {
+			found = appendStrings(found, item)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			found = appendStrings(found, value[key])
+		}
+	}
+	return found
+}

@@ -1,5 +1,15 @@
 package written
 
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/tasks"
+)
+
 // A Task is a shell command that the conversation put into a task runner's file.
 type Task struct {
 	// File is a resolved path. Name is empty where it cannot be told, or where
@@ -10,4 +20,51 @@ type Task struct {
 }
 
 // Tasks returns the tasks written in, above or below dir.
-func (f *Files) Tasks(dir string) []Task { return nil }
+func (f *Files) Tasks(dir string) []Task {
+	byFile := map[string][]Change{}
+	var names []string
+	for r := range f.all(tasks.FileHints) {
+		folder := path.Dir(r.path)
+		if tasks.Is(r.path) && (related(folder, dir) || related(strings.ToLower(folder), strings.ToLower(dir))) {
+			if byFile[r.path] == nil {
+				names = append(names, r.path)
+			}
+			byFile[r.path] = append(byFile[r.path], r.Change)
+		}
+	}
+	var found []Task
+	seen := map[Task]bool{}
+	for _, name := range names {
+		for _, t := range tasksOf(name, byFile[name]) {
+			if task := (Task{File: name, Name: t.Name, Command: t.Command, Unseen: t.Unseen}); !seen[task] {
+				found, seen[task] = append(found, task), true
+			}
+		}
+	}
+	return found
+}
+
+var settingsFolder = regexp.MustCompile(`/?\.(?:config|mise|cargo)(?:/mise)?$`)
+
+func related(folder, dir string) bool {
+	folder = settingsFolder.ReplaceAllString(folder, "")
+	return conversation.Within(folder, dir) || conversation.Within(dir, folder)
+}
+
+func tasksOf(name string, changes []Change) []tasks.Task {
+	var file assembly
+	for _, c := range changes {
+		file.add(c, true)
+	}
+	var found []tasks.Task
+	if file.unseen {
+		found = append(found, tasks.Task{Unseen: true})
+	}
+	for _, text := range slices.Backward(file.versions) {
+		found = append(found, tasks.Whole(name, text)...)
+	}
+	for _, fragment := range file.fragments {
+		found = append(found, tasks.Edit(name, fragment.Old, fragment.Text)...)
+	}
+	return found
+}

@@ -1,0 +1,149 @@
+package manifest
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A patternManifest describes a manifest that is a program or markup.
+type patternManifest struct {
+	// packages match a dependency. Their groups, joined by ":", are its name.
+	packages []*regexp.Regexp
+	// quiet matches text that suspect would, and that fetches nothing new.
+	quiet *regexp.Regexp
+	// suspect matches, in the text that is left, a dependency that is computed
+	// or cut short, or a source of packages.
+	suspect  *regexp.Regexp
+	comments []string
+}
+
+func patterns(expressions ...string) []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(expressions))
+	for i, expression := range expressions {
+		compiled[i] = regexp.MustCompile(expression)
+	}
+	return compiled
+}
+
+var (
+	ruby = patternManifest{
+		packages: patterns(`\b(?:gem|pod|add_(?:runtime_|development_)?dependency)[ \t(]*["']([\w./-]+)["'][ \t]*(?:[,)#;\n]|if\b|unless\b|$)`),
+		quiet:    regexp.MustCompile(`\bsource[ (]*["']https://rubygems\.org/?["']|(?m)^\s*gemspec\s*$|(?m)\s#[^{"'\n]*$|\.(?:summary|description|homepage)\s*=\s*(?:"[^"#\n]*"|'[^'\n]*')`),
+		suspect: regexp.MustCompile(`\b(?:gem|pod|add_\w*dependency|source|git_source|plugin|eval_gemfile|(?:instance_)?eval|send|load)\b[^-_/]|` +
+			`\b(?:git|github|gist|bitbucket)(?::|\s*["'(]|\s*=>)|^\s*["'][\w.-]+["'],`),
+		comments: []string{"#", "=begin"},
+	}
+	maven = patternManifest{
+		packages: patterns(`<groupId>\s*([\w.-]+)\s*</groupId>\s*<artifactId>\s*([\w.-]+)\s*</artifactId>`),
+		quiet: regexp.MustCompile(`</modelVersion>\s*(?:<groupId>[\w.-]+</groupId>\s*)?<artifactId>[\w.-]+</artifactId>|` +
+			`</parent>\s*(?:<groupId>[\w.-]+</groupId>\s*)?<artifactId>[\w.-]+</artifactId>`),
+		suspect:  regexp.MustCompile(`artifactId|groupId|<(?:repository|pluginRepository|url|systemPath)\b|<!ENTITY`),
+		comments: []string{"<!--"},
+	}
+	gradle = patternManifest{
+		packages: patterns(
+			`["']([\w-]+(?:\.[\w-]+)*):([A-Za-z][\w.-]*)(?::[^"'\n]*)?["']`,
+			`\bgroup\s*[:=]\s*["']([\w.-]+)["']\s*,\s*name\s*[:=]\s*["']([\w.-]+)["']`,
+			`\bid\s*[(=]?\s*["']([\w-]+(?:\.[\w-]+)+)["']`,
+		),
+		quiet: regexp.MustCompile(`\b\w+[ (]+(?:(?:platform|testFixtures)\()?(?:project\([^)\n]*\)|libs\.[\w.]+|kotlin\("[\w-]+"\))`),
+		suspect: regexp.MustCompile(`(?:\b(?:implementation|api|classpath|compile|compileOnly|runtimeOnly|kapt|ksp|annotationProcessor)|[a-z](?:Implementation|Api|CompileOnly|RuntimeOnly))\b[ (]+[^\s{"'(]|` +
+			`(?:mplementation|\bapi|classpath|Only)[ (]+["']|\b(?:maven|ivy|flatDir)\s*[{(]|\b(?:url|setUrl|useTarget|substitute)\b|\bapply[ (]+from\b|\b(?:module|group|name)\s*=.*\bversion\b`),
+		comments: []string{"//", "/*"},
+	}
+	sbt = patternManifest{
+		packages: patterns(`"([\w.-]+)"\s*%{1,3}\s*"([A-Za-z][\w.-]*)"(?:\s*%\s*[\w".-]+)*`),
+		suspect:  regexp.MustCompile(`\s%{1,3}\s|\bresolvers\b|\b(?:from|at)\s+"|\b(?:RootProject|ProjectRef)\b`),
+		comments: []string{"//", "/*"},
+	}
+	nuget = patternManifest{
+		packages: patterns(`(?i)<(?:(?:Global)?Package(?:Reference|Version|Download)?|DotNetCliToolReference)\s[^<>]*?\b(?:Include|Update|id)\s*=\s*["']([\w.-]+)["']`),
+		quiet:    regexp.MustCompile(`(?i)</Package\w+>|\bSdk\s*=\s*"Microsoft\.NET\.Sdk[\w.]*"|<PackageVersion>|<(?:Compile|None|Content|Using|Folder|EmbeddedResource|ProjectReference|InternalsVisibleTo)\s[^<>]*>`),
+		suspect:  regexp.MustCompile(`(?i)Package(?:Reference|Version|Download)|\bRestore\w*Sources|\bSdk\b\s*(?:=|Name)|\bInclude\s*=`),
+		comments: []string{"<!--"},
+	}
+	mix = patternManifest{
+		packages: patterns(`\{\s*:(\w+)\s*,\s*(?:"[~<>=\d]|git|hex:)`),
+		suspect:  regexp.MustCompile(`\b(?:git|github|hex|repo|organization):|^(?:hub)?:\s*"`),
+		comments: hash,
+	}
+	swift = patternManifest{
+		packages: patterns(`\.package\s*\([^()]*?\b(?:url|id):\s*"([^"\\]+)"`),
+		quiet:    regexp.MustCompile(`\.package\s*\(\s*path:`),
+		suspect:  regexp.MustCompile(`\.package\b|\burl:`),
+		comments: []string{"//", "/*"},
+	}
+	versionedYAML = patternManifest{
+		packages: patterns(`(?m)^[ \t]+["']?([@\w][\w./-]*)["']?:[ \t]*["']?(?:[~^<>=]*\d|any\b|latest\b|\*)`),
+		quiet:    regexp.MustCompile(`(?m)^\s+(?:sdk|flutter|version):.*|^(?:name|description|version|homepage|repository):.*`),
+		suspect:  regexp.MustCompile(`\b(?:git|url|hosted|npm|github|registry|https?):|^["']?[@\w][\w./-]*["']?:\s*["']?(?:[~^<>=]*\d+\.|any\b)|\{`),
+		comments: hash,
+	}
+)
+
+func (m patternManifest) format() format { return format{entries: m.entries, comments: m.comments} }
+
+func (m patternManifest) entries(text string, _ bool) []entry {
+	var code strings.Builder
+	for line := range strings.SplitSeq(text, "\n") {
+		if !m.isLineComment(line) {
+			code.WriteString(line + "\n")
+		}
+	}
+	text = code.String()
+	if m.quiet != nil {
+		text = m.quiet.ReplaceAllString(text, " ")
+	}
+	var entries []entry
+	for _, pattern := range m.packages {
+		var rest strings.Builder
+		done, comments := 0, commentTracker{marks: m.comments}
+		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			var parts []string
+			for i := 2; i < len(match); i += 2 {
+				parts = append(parts, text[match[i]:match[i+1]])
+			}
+			comments.pass(text[done:match[0]])
+			entries = append(entries, entry{name: strings.Join(parts, ":"), place: comments.open})
+			comments.pass(text[match[0]:match[1]])
+			rest.WriteString(text[done:match[0]] + "\n")
+			done = match[1]
+		}
+		text = rest.String() + text[done:]
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if m.suspect.MatchString(line) {
+			entries = append(entries, opaque(line))
+		}
+	}
+	return entries
+}
+
+func (m patternManifest) isLineComment(line string) bool {
+	mark := m.comments[0]
+	// Inside a string, such a line could still run code.
+	return blockComments[mark] == "" && strings.HasPrefix(strings.TrimSpace(line), mark) && !strings.Contains(line, "#{") && !strings.Contains(line, "*/")
+}
+
+// A commentTracker guesses which kind of comment is open. A package in a comment
+// still counts; the guess only keeps it from vouching for one outside.
+type commentTracker struct {
+	marks []string
+	open  string
+}
+
+func (t *commentTracker) pass(text string) {
+	for i := 0; i < len(text); i++ {
+		if t.open != "" {
+			if closer := blockComments[t.open]; closer == "" && text[i] == '\n' || closer != "" && strings.HasPrefix(text[i:], closer) {
+				t.open = ""
+			}
+			continue
+		}
+		for _, mark := range t.marks {
+			if strings.HasPrefix(text[i:], mark) {
+				t.open = mark
+			}
+		}
+	}
+}

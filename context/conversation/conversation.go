@@ -11,6 +11,33 @@ type Conversation struct {
 	Calls []PastCall
 }
 
+// Answered maps each tool result to its call. Some servers use one id on every
+// turn, so the nth result with an id answers the nth call with it.
+func (c *Conversation) Answered() map[*Text]*PastCall {
+	type thread struct {
+		calls   []*PastCall
+		message int
+	}
+	byID := make(map[string]thread, len(c.Calls))
+	for i := range c.Calls {
+		call := &c.Calls[i]
+		byID[call.ID] = thread{calls: append(byID[call.ID].calls, call), message: -1}
+	}
+	answered := make(map[*Text]*PastCall, len(c.Calls))
+	for _, text := range c.Texts {
+		t, ok := byID[text.CallID]
+		if text.Role != RoleToolResult || !ok {
+			continue
+		}
+		if t.message >= 0 && t.message != text.Message && len(t.calls) > 1 {
+			t.calls = t.calls[1:]
+		}
+		t.message = text.Message
+		byID[text.CallID], answered[text] = t, t.calls[0]
+	}
+	return answered
+}
+
 // Role is the place where a text stands in a request. It does not say who
 // wrote the text; Origin does.
 type Role uint8
@@ -40,3 +67,21 @@ const (
 func (o Origin) String() string {
 	return [...]string{"agent", "discovered", "tool", "model", "user", "vetted"}[o]
 }
+
+// A Span is a stretch of a decoded text whose author is known.
+type Span struct {
+	Text       *Text
+	Start, End int
+	Origin     Origin
+
+	// Source is the path of a discovered file as the agent gave it, or a few
+	// words where it gave none. It is a claim, and never a reason for trust.
+	Source string
+	// FileStart is where that file's first line stands in the text.
+	FileStart int
+	// IsFile tells an instruction file from a list of skills or servers.
+	IsFile bool
+}
+
+// Content is the span's text, less any heading ahead of the file's first line.
+func (s Span) Content() string { return s.Text.String()[max(s.Start, s.FileStart):s.End] }

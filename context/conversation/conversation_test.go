@@ -1,0 +1,65 @@
+package conversation
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestResolve(t *testing.T) {
+	unix, windows := NewWorkspace("/home/ada/app", "/home/ada/app/src"), NewWorkspace(`C:\Users\ada\app`, "")
+	for _, c := range []struct {
+		w          Workspace
+		name, want string
+		inside     bool
+	}{
+		{unix, "./a//b/../c", "/home/ada/app/src/a/c", true},
+		{unix, "../../app-old/x", "/home/ada/app-old/x", false},
+		{unix, "~/app/x", "/home/ada/app/x", true},
+		{unix, "~bob/x", "~bob/x", false},
+		{unix, `secrets\a`, "/home/ada/app/src/secrets/a", true},
+		{unix, `/etc/a\..\..\home\ada\app\x`, "/etc/a/../../home/ada/app/x", false},
+		{unix, `a\..\..\..\x`, "/home/ada/app/src/a/../../../x", false},
+		{windows, `src\..\a.go`, "/c:/Users/ada/app/a.go", true},
+		{windows, `\\?\C:\Users\ada\app\..\x`, "/c:/Users/ada/x", false},
+		{windows, "/c/Users/ada/app/x", "/c:/Users/ada/app/x", true},
+		{NewWorkspace("/", ""), "x", "/x", true},
+		{Workspace{}, "a/../b", "b", true},
+		{Workspace{}, "a/../../b", "../b", false},
+		{Workspace{}, "~/../b", "~/../b", false},
+		{Workspace{}, "/b", "/b", false},
+	} {
+		if got := c.w.Resolve("", c.name); got != c.want || Within(c.w.Root, got) != c.inside {
+			t.Errorf("%q in %q: got %q, inside %v", c.name, c.w.Root, got, Within(c.w.Root, got))
+		}
+	}
+}
+
+func TestAnEditKeepsEveryOtherByte(t *testing.T) {
+	spellings := []string{"a", " ", `\n`, `\/`, `\\`, `\"`, `\u003c`, "é", `\u00e9`, "😀", `\ud83d\ude00`, `\ud83d `, ` \ude00`, "\xff"}
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func() string {
+		var raw strings.Builder
+		for range random.IntN(6) {
+			raw.WriteString(spellings[random.IntN(len(spellings))])
+		}
+		return raw.String()
+	}
+	for range 2000 {
+		before, middle, after := pick(), pick(), pick()
+		body := []byte(`{"k":"` + before + middle + after + `"}`)
+		text := &Text{Raw: body[5 : len(body)-1], Offset: 5}
+		start := len(unquote([]byte(`"` + before + `"`)))
+		end := start + len(unquote([]byte(`"`+middle+`"`)))
+		got := Apply(body, Splices([]Edit{{Text: text, Start: start, End: end, With: "<\"\n"}}))
+		if want := `{"k":"` + before + `<\"\n` + after + `"}`; string(got) != want {
+			t.Fatalf("%s became %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestContainsSeesThroughEscapes(t *testing.T) {
+	if text := (&Text{Raw: []byte(`"a \u003csystem"`)}); !text.Contains("<system") || text.Contains("<user") {
+		t.Error("Contains disagrees with the decoded text")
+	}
+}

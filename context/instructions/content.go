@@ -1,0 +1,49 @@
+package instructions
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+)
+
+// A Line is a line of a text that is not blank, without trailing space.
+type Line struct {
+	Text string
+	// Start is its offset in the text.
+	Start int
+}
+
+// Lines reduces a text to what survives editors and agents: they change line
+// ends, add a byte-order mark, trim the text and drop blank lines.
+func Lines(text string) []Line {
+	var lines []Line
+	start := 0
+	for line := range strings.Lines(text) {
+		kept := strings.TrimRight(line, " \t\r\n")
+		bare := strings.TrimPrefix(kept, "\ufeff")
+		if len(lines) == 0 {
+			bare = strings.TrimLeft(bare, " \t")
+		}
+		if bare != "" {
+			lines = append(lines, Line{Text: bare, Start: start + len(kept) - len(bare)})
+		}
+		start += len(line)
+	}
+	return lines
+}
+
+// Digest names a text by the SHA-256 of its Lines, in hex.
+func Digest(text string) string {
+	joined := make([]byte, 0, len(text)+1)
+	for _, line := range Lines(text) {
+		joined = append(append(joined, line.Text...), '\n')
+	}
+	sum := sha256.Sum256(joined)
+	return hex.EncodeToString(sum[:])
+}
+
+var htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+
+// WithoutComments is text as the agents that drop HTML comments send it.
+func WithoutComments(text string) string { return htmlComment.ReplaceAllString(text, "") }

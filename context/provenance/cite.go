@@ -1,0 +1,150 @@
+package provenance
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// A Citation is the line of a text without authority that names a target.
+type Citation struct {
+	Origin conversation.Origin
+	Path   string
+	// Line counts from the start of the file.
+	Line int
+}
+
+// Cite finds the text that names a target, given the ways to write it from the
+// most exact on. Discovered text comes first, then tool results, then the
+// system prompt.
+func (e *Evidence) Cite(names []string) (Citation, bool) {
+	for _, origin := range []conversation.Origin{conversation.Discovered, conversation.Tool, conversation.Agent} {
+		spans := e.spansBy(origin)
+		for _, name := range names {
+			for _, span := range spans {
+				if at := findWord(span.Text.String()[span.Start:span.End], name); at >= 0 {
+					if span.Source == "" {
+						span.Source = e.describe(span)
+					}
+					return locate(span, span.Start+at), true
+				}
+			}
+		}
+	}
+	return Citation{}, false
+}
+
+func (e *Evidence) spansBy(origin conversation.Origin) []conversation.Span {
+	var spans []conversation.Span
+	vetted := map[*conversation.Text][]conversation.Span{}
+	for _, span := range e.Spans {
+		if span.Origin == origin {
+			spans = append(spans, span)
+		} else if span.Origin == conversation.Vetted {
+			vetted[span.Text] = append(vetted[span.Text], span)
+		}
+	}
+	for _, text := range e.Texts {
+		if origin == conversation.Tool && text.Role == conversation.RoleToolResult || origin == conversation.Agent && text.Role == conversation.RoleSystem {
+			start := 0
+			for _, skip := range append(vetted[text], conversation.Span{Start: len(text.String())}) {
+				spans = append(spans, conversation.Span{Text: text, Start: start, End: max(start, skip.Start), Origin: origin})
+				start = skip.End
+			}
+		}
+	}
+	return spans
+}
+
+func (e *Evidence) describe(span conversation.Span) string {
+	switch {
+	case span.Text.Role == conversation.RoleSystem:
+		return "system prompt"
+	case span.Text.Role == conversation.RoleUser:
+		return "an attachment"
+	case e.ResultSource != nil:
+		if source := e.ResultSource(span.Text); source != "" {
+			return source
+		}
+	}
+	return "a tool result"
+}
+
+// findWord finds name in text, in any letter case, but not as part of a longer name.
+func findWord(text, name string) int {
+	if name == "" {
+		return -1
+	}
+	text, name = lowerASCII(text), lowerASCII(name)
+	for from := 0; ; {
+		i := strings.Index(text[from:], name)
+		if i < 0 {
+			return -1
+		}
+		start := from + i
+		before := strings.TrimSuffix(strings.TrimSuffix(text[:start], "."), `\n`)
+		after := strings.TrimPrefix(text[start+len(name):], ".")
+		if (before == "" || !isNamePart(before[len(before)-1]) || strings.HasSuffix(text[:start], `\n`)) && (after == "" || !isNamePart(after[0])) {
+			return start
+		}
+		from = start + 1
+	}
+}
+
+func isNamePart(b byte) bool {
+	return b == '-' || b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z'
+}
+
+// lowerASCII keeps every offset, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, b := range lower {
+		if 'A' <= b && b <= 'Z' {
+			lower[i] = b + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
+
+var (
+	// How read tools number lines: "12: ", "12\t", "12→", "12 | ".
+	lineNumber = regexp.MustCompile(`^\s*(\d{1,7})(?:: |\t|→| \| )`)
+	// Qwen Code puts an imported file in the middle of the one that imports it.
+	importMark = regexp.MustCompile(`<!-- Imported from: (.+?) -->\n|<!-- End of import from: .+? -->`)
+)
+
+// locate turns an offset in a span's text into a file and line.
+func locate(span conversation.Span, at int) Citation {
+	text := span.Text.String()
+	before := text[min(span.FileStart, at):at]
+	if span.Text.Role == conversation.RoleToolResult {
+		line := before[strings.LastIndexByte(before, '\n')+1:]
+		// Cline's results are JSON, with their line ends escaped.
+		if i := max(strings.LastIndex(line, `\n`)+2, strings.LastIndex(line, `"result":"`)+10); strings.HasPrefix(text, `[{"`) && i <= len(line) {
+			line = line[i:]
+		}
+		if number := lineNumber.FindStringSubmatch(line); number != nil {
+			n, _ := strconv.Atoi(number[1])
+			return Citation{Origin: span.Origin, Path: span.Source, Line: n}
+		}
+		if strings.HasPrefix(before, "Content of ") {
+			_, before, _ = strings.Cut(before, "\n")
+		}
+	}
+
+	files := []Citation{{Origin: span.Origin, Path: span.Source, Line: 1}}
+	done := 0
+	for _, mark := range importMark.FindAllStringSubmatchIndex(before, -1) {
+		files[len(files)-1].Line += strings.Count(before[done:mark[0]], "\n")
+		if done = mark[1]; mark[2] >= 0 {
+			files = append(files, Citation{Origin: span.Origin, Path: before[mark[2]:mark[3]], Line: 1})
+		} else if len(files) > 1 {
+			files = files[:len(files)-1]
+		}
+	}
+	found := files[len(files)-1]
+	found.Line += strings.Count(before[done:], "\n")
+	return found
+}

@@ -42,6 +42,9 @@ type Action struct {
 	// Unknown says that Target cannot be known before the call runs. Target
 	// then shows how it was written, and nothing can grant the action.
 	Unknown bool `json:"unknown,omitempty"`
+	// Arguments is an OtherTool's JSON arguments, out of any wrapper, for the
+	// rules that say which of them are paths or URLs. Empty if not known.
+	Arguments string `json:"-"`
 	// Why tells the user, in a few words, what is not plain from the target:
 	// "it sets LD_PRELOAD", "send.py uses the network".
 	Why string `json:"why,omitempty"`

@@ -90,8 +90,8 @@ func (c *call) add(fragment jsonspan.Value) {
 	}
 	c.addBody(body)
 	for member := range fragment.Members() {
-		if !member.Named("index", "id", "type", function, custom) && !relay.CopyVendorMember(&c.outer, member) {
-			c.irregular = true
+		if !member.Named("index", "id", "type", function, custom) {
+			c.keep(&c.outer, member)
 		}
 	}
 }
@@ -116,9 +116,18 @@ func (c *call) addBody(body jsonspan.Value) {
 		c.fragments++
 	}
 	for member := range body.Members() {
-		if !member.Named("name", c.argumentsKey()) && !relay.CopyVendorMember(&c.inner, member) {
-			c.irregular = true
+		if !member.Named("name", c.argumentsKey()) {
+			c.keep(&c.inner, member)
 		}
+	}
+}
+
+// keep copies a vendor's member. A later fragment's null does not erase it.
+func (c *call) keep(to *jsonspan.Object, member jsonspan.Value) {
+	if relay.Misleads(member) {
+		c.irregular = true
+	} else if !member.IsNull() || to.Get(member.Name()) == nil {
+		to.Copy(member)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/providers"
 	"github.com/hearsay-gateway/hearsay/providers/chat"
-	. "github.com/hearsay-gateway/hearsay/providers/internal/dialecttest"
+	dt "github.com/hearsay-gateway/hearsay/providers/internal/dialecttest"
 )
 
 const (
@@ -38,7 +38,7 @@ func finish(reason string) string {
 
 func text(pieces ...string) (stream string) {
 	for _, piece := range pieces {
-		stream += delta(`"content":` + Quote(piece))
+		stream += delta(`"content":` + dt.Quote(piece))
 	}
 	return stream
 }
@@ -48,7 +48,7 @@ func calls(head, name, arguments string) string {
 	if name != "" {
 		name = `"name":"` + name + `",`
 	}
-	return `"tool_calls":[{` + head + `"function":{` + name + `"arguments":` + Quote(arguments) + `}}]`
+	return `"tool_calls":[{` + head + `"function":{` + name + `"arguments":` + dt.Quote(arguments) + `}}]`
 }
 
 func fragment(head, name, arguments string) string { return delta(calls(head, name, arguments)) }
@@ -62,9 +62,9 @@ const (
 	b = `"index":1,"id":"b","type":"function",`
 )
 
-func play(t *testing.T, reply string) *Run {
+func play(t *testing.T, reply string) *dt.Run {
 	t.Helper()
-	return Play(t, chat.Dialect{}, request, reply)
+	return dt.Play(t, chat.Dialect{}, request, reply)
 }
 
 func TestCallsGoOutWhole(t *testing.T) {
@@ -119,13 +119,13 @@ func TestCallsGoOutWhole(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := play(t, test.reply)
-			Equal(t, "error", run.Err, nil)
-			Equal(t, "judged", Calls(run.Turn.Calls), test.want)
-			Equal(t, "carriers before the verdict", Carriers(t, string(run.Sent)), 0)
+			dt.Equal(t, "error", run.Err, nil)
+			dt.Equal(t, "judged", dt.Calls(run.Turn.Calls), test.want)
+			dt.Equal(t, "carriers before the verdict", dt.Carriers(t, string(run.Sent)), 0)
 			sent := run.Released("")
-			Equal(t, "received", ReadChat(t, sent).Calls, test.want)
-			Equal(t, "carriers", min(1, Carriers(t, sent)), min(1, len(test.want)))
-			Contains(t, sent, test.keeps)
+			dt.Equal(t, "received", dt.ReadChat(t, sent).Calls, test.want)
+			dt.Equal(t, "carriers", min(1, dt.Carriers(t, sent)), min(1, len(test.want)))
+			dt.Contains(t, sent, test.keeps)
 		})
 	}
 }
@@ -140,8 +140,8 @@ func TestUnreadableCallsAreNeverReleased(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := play(t, reply)
-			Equal(t, "calls", Calls(run.Turn.Calls), []string{"unreadable"})
-			Equal(t, "carriers", Carriers(t, run.Released("")), 0)
+			dt.Equal(t, "calls", dt.Calls(run.Turn.Calls), []string{"unreadable"})
+			dt.Equal(t, "carriers", dt.Carriers(t, run.Released("")), 0)
 		})
 	}
 }
@@ -170,8 +170,8 @@ func TestBadRepliesFail(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := play(t, test.reply)
-			Contains(t, fmt.Sprint(run.Err), test.want)
-			Lacks(t, run.Released(""), "tool_calls", "[DONE]", `"stop"`)
+			dt.Contains(t, fmt.Sprint(run.Err), test.want)
+			dt.Lacks(t, run.Released(""), "tool_calls", "[DONE]", `"stop"`)
 		})
 	}
 }
@@ -191,45 +191,45 @@ func TestUpstreamErrors(t *testing.T) {
 				t.Fatal("no UpstreamError")
 			}
 			status, body := chat.Dialect{}.Error(providers.Problem{Upstream: reported.Object})
-			Equal(t, "status", status, 502)
-			Equal(t, "message", Decode(t, string(body)).At("error.message").Text(), "busy")
+			dt.Equal(t, "status", status, 502)
+			dt.Equal(t, "message", dt.Decode(t, string(body)).At("error.message").Text(), "busy")
 		})
 	}
 }
 
 func TestTextPassesAsItCame(t *testing.T) {
-	run := Open(t, chat.Dialect{}, request)
+	run := dt.Open(t, chat.Dialect{}, request)
 	run.Begin(true)
 	out, _ := run.Feed(nil, []byte(role))
-	Equal(t, "before there is something to show", string(out), "")
+	dt.Equal(t, "before there is something to show", string(out), "")
 	want := role
 	for _, event := range []string{delta(`"reasoning": "Hm"`), delta(`"reasoning": "m."`), text("a"), text(" b\n"), text("1 < 2"), delta(`"content":"\u00e9"`), text("!")} {
 		out, _ = run.Feed(out, []byte(event))
 		want += event
-		Equal(t, "so far", string(out), want)
+		dt.Equal(t, "so far", string(out), want)
 	}
 	out, _ = run.Feed(out, []byte(finish("stop")+usage+done))
 	out, turn, err := run.End(out)
-	Equal(t, "error", err, nil)
-	Equal(t, "turn", turn, providers.Turn{Text: "a b\n1 < 2é!", Usage: providers.Usage{Input: 7, Output: 3}})
-	Equal(t, "stream", string(run.Release(out, nil)), want+finish("stop")+usage+done)
+	dt.Equal(t, "error", err, nil)
+	dt.Equal(t, "turn", turn, providers.Turn{Text: "a b\n1 < 2é!", Usage: providers.Usage{Input: 7, Output: 3}})
+	dt.Equal(t, "stream", string(run.Release(out, nil)), want+finish("stop")+usage+done)
 }
 
 func TestWholeReplies(t *testing.T) {
 	reply := "\n\n" + whole(`"content": null, "x": 1e0, `+calls(a+`"x":[],`, "sh", ls))
-	Equal(t, "allowed", play(t, reply).Released(""), reply)
-	Equal(t, "with a note", play(t, reply).Released(`{"id":"k"}`), strings.TrimSuffix(reply, "}")+`,"hearsay":{"id":"k"}}`)
-	Lacks(t, play(t, whole(calls(a+`"args":{"cmd":"unjudged"},`, "sh", ls))).Released(""), "unjudged")
-	Lacks(t, play(t, strings.Replace(whole(calls(a, "sh", "LONE")), "LONE", `\ud83d`, 1)).Released(""), `\ud83d`)
+	dt.Equal(t, "allowed", play(t, reply).Released(""), reply)
+	dt.Equal(t, "with a note", play(t, reply).Released(`{"id":"k"}`), strings.TrimSuffix(reply, "}")+`,"hearsay":{"id":"k"}}`)
+	dt.Lacks(t, play(t, whole(calls(a+`"args":{"cmd":"unjudged"},`, "sh", ls))).Released(""), "unjudged")
+	dt.Lacks(t, play(t, strings.Replace(whole(calls(a, "sh", "LONE")), "LONE", `\ud83d`, 1)).Released(""), `\ud83d`)
 }
 
 func TestRefusalInAStream(t *testing.T) {
 	t.Run("A11 usage is forwarded", func(t *testing.T) {
 		sent := play(t, role+text("Hi")+fragment(a, "sh", ls)+finish("tool_calls")+usage+done).Refused()
-		Lacks(t, sent, "tool_calls", "[DONE]")
-		events := Documents(t, sent)
-		Equal(t, "usage", events[2].At("usage.prompt_tokens").Text(), "7")
-		Equal(t, "error", events[3].At("error").String(),
+		dt.Lacks(t, sent, "tool_calls", "[DONE]")
+		events := dt.Documents(t, sent)
+		dt.Equal(t, "usage", events[2].At("usage.prompt_tokens").Text(), "7")
+		dt.Equal(t, "error", events[3].At("error").String(),
 			`{"code":"path_denied","decision":{"verdict":"deny"},"message":"Refused: read .env.","param":null,"type":"policy_violation"}`)
 	})
 }

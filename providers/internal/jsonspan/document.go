@@ -60,8 +60,10 @@ func Parse(data []byte, opaque ...string) (Value, error) {
 
 // Reparse scans JSON that was checked before or that the gateway wrote, which
 // may hold a call's arguments with repeated keys. Anything else is absent.
-func Reparse(data []byte) Value {
-	d := new(Document)
+func Reparse(data []byte) Value { return new(Document).Reparse(data) }
+
+// Reparse is the function of that name, in the document's memory.
+func (d *Document) Reparse(data []byte) Value {
 	if d.scan(data, lenient) != nil {
 		return Value{}
 	}

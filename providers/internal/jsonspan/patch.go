@@ -1,6 +1,7 @@
 package jsonspan
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -49,6 +50,18 @@ func (p *Patch) Set(object Value, name string, raw []byte) {
 		p.Replace(member, raw)
 	} else {
 		p.Append(object, slices.Concat(Quote(name), []byte(":"), raw))
+	}
+}
+
+// SetElements makes an object's member an array of elements, unless it is that
+// already.
+func (p *Patch) SetElements(object Value, name string, elements [][]byte) {
+	var present [][]byte
+	for _, element := range object.Get(name).Elements() {
+		present = append(present, element.Raw())
+	}
+	if !slices.EqualFunc(present, elements, bytes.Equal) {
+		p.Set(object, name, Array(elements...))
 	}
 }
 

@@ -2,8 +2,8 @@ package prompt
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/providers"
@@ -30,7 +30,9 @@ var hostedKinds = map[string]providers.Hosted{
 }
 
 // Undated is a tool's type without its version, as in bash_20250124.
-func Undated(toolType string) string { return strings.TrimRight(toolType, "0123456789_") }
+func Undated(toolType string) string { return dated.ReplaceAllString(toolType, "$1") }
+
+var dated = regexp.MustCompile(`^(.+)_\d{4}_?\d{2}_?\d{2}$`)
 
 // HostedKind names a type of tool that the client does not run.
 func HostedKind(toolType string) providers.Hosted {

@@ -42,15 +42,8 @@ func Replayable(call conversation.Call) string {
 	return call.Arguments
 }
 
-// CopyVendorMember keeps a member of a call that the dialect does not read. It
-// reports false, and leaves it out, if a lenient client could take it for the
-// call's name or arguments.
-func CopyVendorMember(to *jsonspan.Object, member jsonspan.Value) bool {
-	if member.Named("name", "arguments", "args", "input", "parameters", "parsed_arguments", "__proto__") {
-		return member.IsEmpty()
-	}
-	if !member.IsNull() || to.Get(member.Name()) == nil {
-		to.Copy(member)
-	}
-	return true
+// Misleads reports whether a lenient client could take a member of a call, one
+// that the dialect does not read, for the call's name or arguments.
+func Misleads(member jsonspan.Value) bool {
+	return !member.IsEmpty() && member.Named("name", "arguments", "args", "input", "parameters", "parsed_arguments", "__proto__")
 }

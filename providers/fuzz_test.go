@@ -1,0 +1,76 @@
+package providers_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/providers"
+	dt "github.com/hearsay-gateway/hearsay/providers/internal/dialecttest"
+)
+
+func FuzzOpenChat(f *testing.F)      { fuzzOpen(f, chatAPI) }
+func FuzzOpenResponses(f *testing.F) { fuzzOpen(f, responsesAPI) }
+func FuzzOpenMessages(f *testing.F)  { fuzzOpen(f, messagesAPI) }
+
+// fuzzOpen holds that an accepted request is JSON, that it passes byte for byte
+// unless the gateway made part of it, and that with its texts edited and its
+// hosted tools removed it is accepted again and declares none.
+func fuzzOpen(f *testing.F, a api) {
+	f.Add([]byte(a.request(true, hello, `{"role":"assistant","content":[{"type":"text","text":"A\n\n[Hearsay] No.\n"}]}`, strings.Replace(a.result, "%q", `"a"`, 1))))
+	f.Add([]byte(`{"tools":[{"type":"mcp"},{"type":"namespace","name":"n","description":"d","tools":[{"type":"web_search"}]}],"tool_choice":{"type":"mcp"}}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		exchange, err := a.dialect.Open(body)
+		if err != nil {
+			return
+		}
+		dt.Equal(t, "is JSON", json.Valid(body), true)
+		if plain := strings.ToLower(dt.Decode(t, string(body)).String()); !strings.Contains(plain, "hearsay") {
+			dt.Equal(t, "unchanged", bytes.Equal(exchange.Body(providers.Changes{}), body), true)
+		}
+		var changes providers.Changes
+		for _, text := range exchange.Request().Conversation.Texts {
+			changes.Edits = append(changes.Edits, conversation.Edit{Text: text, Start: len(text.String()), End: len(text.String()), With: `"`})
+		}
+		for _, tool := range exchange.Request().Tools {
+			changes.Remove = append(changes.Remove, tool.Hosted)
+		}
+		for _, tool := range dt.Open(t, a.dialect, string(exchange.Body(changes))).Request().Tools {
+			dt.Equal(t, "hosted after removal", tool.Hosted, "")
+		}
+	})
+}
+
+func FuzzFeedChat(f *testing.F)      { fuzzFeed(f, chatAPI) }
+func FuzzFeedResponses(f *testing.F) { fuzzFeed(f, responsesAPI) }
+func FuzzFeedMessages(f *testing.F)  { fuzzFeed(f, messagesAPI) }
+
+// fuzzFeed holds that, whatever the upstream says, the client gets well-framed
+// JSON with no call in it until Release, and none from Release unless one was
+// judged; and that a retry is JSON.
+func fuzzFeed(f *testing.F, a api) {
+	for ending := range uint8(3) {
+		f.Add(a.render(true, runs("Hi.", harmless)), uint8(7), ending)
+		f.Add(a.render(false, runs("Hi.", harmless, secret)), uint8(200), ending)
+	}
+	f.Fuzz(func(t *testing.T, reply string, size, ending uint8) {
+		run := dt.Open(t, a.dialect, a.request(true, hello)).Attempt(reply, func() int { return 1 + int(size) })
+		if ending%3 == 0 && run.Err == nil {
+			if sent, retry, err := run.Steer(run.Sent, dt.Notice, slices.Repeat([]string{dt.Result}, len(run.Turn.Calls))); err == nil {
+				dt.Equal(t, "the retry is JSON", json.Valid(retry), true)
+				run.Sent = sent
+				run.Attempt(reply, func() int { return len(reply) })
+			}
+		}
+		run.Sent = run.KeepAlive(run.Sent)
+		dt.Equal(t, "carriers before the ending", dt.Carriers(t, string(run.Sent)), 0)
+		if ending%3 == 1 {
+			dt.Equal(t, "carriers in a refusal", dt.Carriers(t, run.Refused()), 0)
+		} else if dt.Carriers(t, run.Released("{}")) > 0 && len(run.Turn.Calls) == 0 {
+			t.Errorf("a call was released that was not judged:\n%s", run.Sent)
+		}
+	})
+}

@@ -1,12 +1,21 @@
 // Package shell works out what a shell command would do. It parses, and never
 // runs, what it is given.
+//
+// The evaluator follows every way through a script at once. Each is a state: a
+// folder, variables and functions. A command is expanded once for each state
+// that reaches it and handed to package programs, which knows what it does.
 package shell
 
 import (
+	"cmp"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/programs"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
@@ -30,11 +39,195 @@ type Result struct {
 
 // Script analyses shell source.
 func Script(env Env, script string) Result {
-	unread := action.Action{Kind: action.Exec, Class: action.Unreadable, Target: script, Unknown: true}
-	return Result{Actions: []action.Action{unread}, Dir: env.Dir, DirUnknown: env.DirUnknown}
+	e, start := newEvaluator(env)
+	end := e.source(script, states{start}, false).all()
+	e.finish(end)
+	return e.result(start, union(end, e.exited))
 }
 
 // Command analyses a program and its arguments, which no shell has parsed.
 func Command(env Env, argv []string) Result {
-	return Script(env, strings.Join(argv, " "))
+	e, start := newEvaluator(env)
+	if strings.Contains(strings.Join(argv, ""), "\x00") {
+		e.log.Unreadable("the command", "it holds a NUL character")
+	} else if len(argv) > 0 {
+		programs.Run(e.context(start, nil), effects.Literals(argv...))
+	}
+	return e.result(start, nil)
+}
+
+// An evaluator is one shell process.
+type evaluator struct {
+	log *effects.Log
+	// text is the source being walked, for quoting it.
+	text  string
+	stdin effects.Stream
+	// capturing says that someone reads the output, so that states keep it.
+	capturing bool
+	// doubt counts the enclosing branches that may well not be taken.
+	doubt int
+	// interactive says that this is the agent's own shell, which may outlive the command.
+	interactive bool
+	// zsh says that the shell may be zsh.
+	zsh bool
+	// loops and calls count what break and return can leave.
+	loops, calls int
+	// These collect the states that left by break or continue, return and exit.
+	broke, returned, exited states
+	// deferred holds the functions not yet called and the traps.
+	deferred []deferredCode
+}
+
+func newEvaluator(env Env) (*evaluator, *state) {
+	if env.Files == nil {
+		env.Files = new(written.Files)
+	}
+	start := &state{
+		dir:         effects.Literal(cmp.Or(env.Dir, env.Workspace.Dir, ".")),
+		previousDir: effects.Unknown("$OLDPWD"),
+		name:        effects.Unknown("$0"),
+	}
+	if env.DirUnknown {
+		start.dir = effects.Unknown("$PWD")
+	}
+	log := &effects.Log{Workspace: env.Workspace, Files: env.Files}
+	return &evaluator{log: log, stdin: effects.Opaque(), interactive: true, zsh: true}, start
+}
+
+// result leaves the shell where it would be if every command worked.
+func (e *evaluator) result(start *state, end states) Result {
+	actions := e.log.Actions()
+	if len(actions) == 0 || !hasExec(actions) {
+		actions = append(actions, action.Action{Kind: action.Exec, Class: action.Inspect, Target: "sh", Words: []string{"sh"}})
+	}
+	dir, found := start.dir, false
+	for _, s := range end {
+		switch {
+		case s.unlikely:
+		case !found:
+			dir, found = s.dir, true
+		case dir != s.dir:
+			dir = effects.Unknown("")
+		}
+	}
+	if !dir.IsLiteral() {
+		return Result{Actions: actions, DirUnknown: true}
+	}
+	return Result{Actions: actions, Dir: dir.Text}
+}
+
+func hasExec(actions []action.Action) bool {
+	for _, a := range actions {
+		if a.Kind == action.Exec {
+			return true
+		}
+	}
+	return false
+}
+
+// source runs text in this shell. A fragment is part of a file, and need not parse.
+func (e *evaluator) source(text string, in states, fragment bool) flow {
+	var out flow
+	if strings.Contains(text, "\x00") {
+		e.log.Unreadable("the command", "it holds a NUL character")
+		return either(in)
+	}
+	for _, reading := range readings(text) {
+		if !e.log.SpendOn(reading) {
+			return either(in)
+		}
+		file, err := syntax.NewParser().Parse(strings.NewReader(reading), "")
+		if err != nil {
+			if !fragment {
+				e.log.Unreadable("the command", "it is not valid shell: "+err.Error())
+			}
+			return either(in)
+		}
+		outer := e.text
+		e.text = reading
+		out = out.or(e.list(file.Stmts, in))
+		e.text = outer
+	}
+	return out
+}
+
+// carriageReturn stands in for "\r", which is a letter to a shell and a space
+// to the parser.
+const carriageReturn = "\ue00d"
+
+// readings returns the texts to parse in place of one with carriage returns.
+func readings(text string) []string {
+	text = strings.TrimPrefix(text, "\ufeff")
+	returns := strings.Count(text, "\r")
+	if returns == 0 {
+		return []string{text}
+	}
+	if returns != strings.Count(text, "\r\n") || returns != strings.Count(text, "\n") {
+		return []string{strings.ReplaceAll(text, "\r", carriageReturn)}
+	}
+	// Whether a backslash joins CRLF lines depends on the shell.
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if strings.Contains(text, "\\\n") {
+		return []string{text, strings.ReplaceAll(text, "\\\n", "\n")}
+	}
+	return []string{text}
+}
+
+// spelling is how a node was written.
+func (e *evaluator) spelling(node syntax.Node) string {
+	start, end := int(node.Pos().Offset()), int(node.End().Offset())
+	if start > end || end > len(e.text) {
+		return "…"
+	}
+	const longest = 80
+	if end-start > longest {
+		return strings.ToValidUTF8(e.text[start:start+longest], "") + "…"
+	}
+	return e.text[start:end]
+}
+
+func (e *evaluator) place(s *state) effects.Place {
+	return effects.Place{Log: e.log, Dir: s.dir, Doubtful: e.doubt > 0 || s.unlikely, Sure: s.sure}
+}
+
+// context is what a program started in state s gets, with the variables that
+// are set for it alone.
+func (e *evaluator) context(s *state, vars []programs.Variable) programs.Context {
+	return programs.Context{Place: e.place(s), Stdin: e.stdin, Vars: vars, Shell: parent{s}}
+}
+
+// A parent starts the shells that its programs ask for.
+type parent struct{ state *state }
+
+// Run implements programs.Shell.
+func (p parent) Run(ctx programs.Context, script programs.Script) effects.Stream {
+	if !ctx.Enter() {
+		return effects.Opaque()
+	}
+	defer ctx.Leave()
+	start := &state{
+		dir: ctx.Dir, previousDir: effects.Unknown("$OLDPWD"), sure: ctx.Sure, vars: map[string]variable{},
+		name: script.Name, args: script.Args, argsKnown: true, tracing: script.Tracing,
+	}
+	for name, v := range p.state.vars {
+		switch {
+		case v.exported && !ctx.Isolated && name != "IFS":
+			start.vars[name] = v
+		case v.secret != "":
+			start.vars[name] = variable{values: []word{effects.Unknown("$" + name)}, secret: v.secret}
+		}
+	}
+	for _, v := range ctx.Vars {
+		start.vars[v.Name] = variable{values: []word{v.Value}, exported: true}
+	}
+	child := &evaluator{log: ctx.Log, stdin: ctx.Stdin, capturing: true, zsh: script.Zsh}
+	if ctx.Doubtful {
+		child.doubt++
+	}
+	end := child.source(script.Source, states{start}, script.Fragment).all()
+	child.finish(end)
+	if len(child.deferred) > 0 {
+		return effects.Opaque()
+	}
+	return union(end, child.exited).output()
 }

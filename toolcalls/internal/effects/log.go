@@ -1,0 +1,144 @@
+package effects
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
+)
+
+// Past any of these limits a command is unreadable.
+const (
+	maxActions = 2048
+	maxDepth   = 64
+	// maxWork counts statements, words and options, and text by the bytesPerStep.
+	maxWork      = 200_000
+	bytesPerStep = 64
+)
+
+// maxTarget bounds a Target that only shows how something was written.
+const maxTarget = 200
+
+// A Log collects the actions of one command, and bounds the work spent on it.
+type Log struct {
+	Workspace conversation.Workspace
+	Files     *written.Files
+
+	actions []action.Action
+	work    int
+	depth   int
+	stopped bool
+	// active holds the scripts and tasks being analysed, against recursion.
+	active []string
+	// made holds the folders that the command creates, and temporary those of
+	// them that mktemp makes.
+	made, temporary []string
+	// whole holds the last text that was surely written to each path.
+	whole map[string]string
+	// pipes holds what each process substitution prints.
+	pipes map[string]Stream
+}
+
+// Actions returns what was reported, in order and without repeats.
+func (l *Log) Actions() []action.Action { return l.actions }
+
+// Report adds actions.
+func (l *Log) Report(actions ...action.Action) {
+	for _, a := range actions {
+		if a.Unknown && len(a.Target) > maxTarget {
+			a.Target = strings.ToValidUTF8(a.Target[:maxTarget], "") + "…"
+		}
+		if l.stopped || slices.ContainsFunc(l.actions, func(b action.Action) bool { return same(&a, &b) }) {
+			continue
+		}
+		if len(l.actions) == maxActions {
+			l.stop("it does too many things")
+			return
+		}
+		l.actions = append(l.actions, a)
+		l.Spend(len(l.actions) / bytesPerStep)
+	}
+}
+
+func same(a, b *action.Action) bool {
+	return a.Target == b.Target && a.Kind == b.Kind && a.Class == b.Class && a.Glob == b.Glob &&
+		a.Tree == b.Tree && a.Unknown == b.Unknown && slices.Equal(a.Words, b.Words)
+}
+
+// Unreadable reports a command that cannot be analysed.
+func (l *Log) Unreadable(target, why string) {
+	l.Report(action.Action{Kind: action.Exec, Class: action.Unreadable, Target: target, Unknown: true, Why: why})
+}
+
+// Hidden reports something that runs without showing in a command's words. Its
+// one word is the whole target, so that no pattern for a program matches it.
+func (l *Log) Hidden(target, why string) {
+	l.Report(action.Action{Kind: action.Exec, Class: action.Hidden, Target: target, Words: []string{"(" + target + ")"}, Why: why})
+}
+
+// Computed reports that what runs is only decided when the command runs.
+func (l *Log) Computed(spelling, why string) {
+	l.Report(action.Action{Kind: action.Exec, Class: action.Hidden, Target: spelling, Unknown: true, Why: why})
+}
+
+// Secret reports that a command would show or send credentials.
+func (l *Log) Secret(target, why string) {
+	l.Report(action.Action{Kind: action.Exec, Class: action.Secret, Target: target, Words: []string{"(" + target + ")"}, Why: why})
+}
+
+func (l *Log) stop(why string) {
+	if !l.stopped {
+		l.stopped = true
+		l.actions = append(l.actions, action.Action{Kind: action.Exec, Class: action.Unreadable, Target: "the command", Unknown: true, Why: why})
+	}
+}
+
+// Spend counts steps of work, and reports whether the analysis may go on.
+func (l *Log) Spend(steps int) bool {
+	if l.work += steps; l.work > maxWork {
+		l.stop("it is too long or loops too much to follow")
+	}
+	return !l.stopped
+}
+
+// SpendOn counts the work of going through a text.
+func (l *Log) SpendOn(text string) bool { return l.Spend(1 + len(text)/bytesPerStep) }
+
+// Enter goes one level deeper if it may. Each success needs a Leave.
+func (l *Log) Enter() bool {
+	if l.depth == maxDepth {
+		l.stop("it nests too deeply")
+	}
+	if !l.Spend(1) {
+		return false
+	}
+	l.depth++
+	return true
+}
+
+// Leave ends a level that Enter began.
+func (l *Log) Leave() { l.depth-- }
+
+// Once calls analyse unless a call with the same key is under way.
+func (l *Log) Once(key string, analyse func()) {
+	if slices.Contains(l.active, key) {
+		return
+	}
+	l.active = append(l.active, key)
+	analyse()
+	l.active = l.active[:len(l.active)-1]
+}
+
+// Pipe returns the file name under which a process substitution's output is read.
+func (l *Log) Pipe(content Stream) Word {
+	if l.pipes == nil {
+		l.pipes = map[string]Stream{}
+	}
+	// The numbers are beyond any descriptor that a script could open itself.
+	name := "/dev/fd/" + strconv.Itoa(1<<30+len(l.pipes))
+	l.pipes[name] = content
+	return Literal(name)
+}

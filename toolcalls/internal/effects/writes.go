@@ -1,0 +1,213 @@
+package effects
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
+)
+
+// linkText is recorded as the content of a link, so that later calls know it for one.
+const linkText = "\x00link"
+
+// projectFiles are the files that say what gets installed and what a task runs.
+// A pattern that matches one of them changes it unseen.
+var projectFiles = []string{
+	"package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml", "Gemfile", "composer.json",
+	"pom.xml", "build.gradle", "build.gradle.kts", "Makefile", "justfile",
+}
+
+// Write reports that a file gets content that the command does not show.
+func (p *Place) Write(name Word) { p.WriteStream(name, Opaque(), false) }
+
+// WriteStream reports that content replaces a file or is appended to it.
+func (p *Place) WriteStream(name Word, content Stream, appended bool) {
+	resolved, ok := p.Access(action.Write, action.Content, name, false)
+	switch {
+	case !ok || resolved.IsUnknown():
+		return
+	case !resolved.IsLiteral():
+		p.spoil(resolved)
+		return
+	case content.File != "" && !appended && !p.Doubtful:
+		delete(p.whole, resolved.Text)
+		p.Report(p.Files.Copy(content.File, resolved.Text)...)
+		return
+	}
+	text := p.Content(content)
+	change := written.Change{Text: text.Text, Append: appended, Whole: !appended && !p.Doubtful, Unseen: !text.Readable()}
+	if appended && p.Doubtful && !strings.HasSuffix(text.Text, "\n") {
+		// Whatever is appended next continues a line that may not be there.
+		change.Unseen = true
+	}
+	if p.Doubtful && !appended && !change.Unseen {
+		p.Sure = append(slices.Clip(p.Sure), resolved.Text)
+		if last, ok := p.whole[resolved.Text]; ok && last == text.Text {
+			return
+		}
+	}
+	p.record(resolved.Text, change)
+}
+
+func (p *Place) record(name string, change written.Change) {
+	if !p.SpendOn(change.Text) {
+		return
+	}
+	delete(p.whole, name)
+	if change.Whole && !change.Unseen {
+		if p.whole == nil {
+			p.whole = map[string]string{}
+		}
+		p.whole[name] = change.Text
+	}
+	p.Report(p.Files.Write(name, change)...)
+}
+
+// spoil records an unseen change to each file that matters and matches a pattern.
+func (p *Place) spoil(resolved Word) {
+	pattern := resolved.doublestar()
+	base, _ := doublestar.SplitPattern(pattern)
+	candidates := p.Files.Under(base)
+	for _, name := range projectFiles {
+		candidates = append(candidates, path.Join(base, name))
+	}
+	for _, name := range candidates {
+		if p.Spend(1) && doublestar.MatchUnvalidated(pattern, name) {
+			p.record(name, written.Change{Unseen: true})
+		}
+	}
+}
+
+// WriteTree reports that files which the command does not name appear in a folder.
+func (p *Place) WriteTree(dir Word) {
+	resolved, ok := p.Access(action.Write, action.Content, dir, true)
+	if !ok || !resolved.IsLiteral() {
+		return
+	}
+	for _, name := range p.Files.Under(resolved.Text) {
+		if p.Spend(1) {
+			p.Files.Write(name, written.Change{Unseen: true})
+		}
+	}
+}
+
+// Restore reports that a file gets back content that the project already had.
+func (p *Place) Restore(name Word) {
+	if resolved, ok := p.Access(action.Write, action.Content, name, false); ok && resolved.IsLiteral() {
+		if file, found := p.Files.Lookup(resolved.Text); found && file.Whole {
+			p.Files.Write(resolved.Text, written.Change{})
+		}
+	}
+}
+
+// Copy reports that from's content, a file's or a folder's, ends up at to.
+func (p *Place) Copy(from, to Word) {
+	source := p.Resolve(from)
+	if !source.IsLiteral() || p.Doubtful {
+		p.Write(to)
+		return
+	}
+	p.Spend(bytesPerStep)
+	p.WriteStream(to, Stream{File: source.Text}, false)
+}
+
+// Link reports a new link. Whatever is done to the link later is done to its
+// target, so the target counts as used and changed now.
+func (p *Place) Link(target, name Word) {
+	p.ReadTree(target, action.Use)
+	p.Write(target)
+	if resolved, ok := p.Access(action.Write, action.Content, name, false); ok && resolved.IsLiteral() {
+		p.record(resolved.Text, written.Change{Text: linkText, Unseen: true})
+	}
+}
+
+// isLink reports whether a resolved path is, or lies below, a link made by Link.
+func (p *Place) isLink(name string) bool {
+	for ; strings.Trim(name, "/.~") != "" && name != p.Workspace.Root && p.Spend(1); name = path.Dir(name) {
+		if file, ok := p.Files.Lookup(name); ok && slices.Contains(file.Texts, linkText) {
+			return true
+		}
+	}
+	return false
+}
+
+// MakeFolder reports a new folder.
+func (p *Place) MakeFolder(name Word) {
+	if resolved, ok := p.Access(action.Write, action.Touch, name, false); ok {
+		p.made = append(p.made, resolved.Text)
+	}
+}
+
+// MayBeFolder reports whether a path could name a folder, going by its looks
+// and by what the conversation did with it.
+func (p *Place) MayBeFolder(name Word) bool {
+	base := name.Base().Text
+	if dot := strings.LastIndexByte(base, '.'); dot <= 0 || base[dot:] == ".d" || base == ".." || strings.HasSuffix(name.Text, "/") {
+		return true
+	}
+	resolved := p.Resolve(name).Text
+	return slices.Contains(p.made, resolved) || slices.Contains(p.temporary, resolved)
+}
+
+// Lookup returns what the conversation wrote to a resolved path.
+func (p *Place) Lookup(name string) (written.File, bool) {
+	p.Spend(1)
+	file, ok := p.Files.Lookup(name)
+	file.Whole = file.Whole || ok && !file.Unseen && slices.Contains(p.Sure, name)
+	return file, ok
+}
+
+// Content is a stream as one text.
+func (p *Place) Content(s Stream) Word {
+	if s.File != "" {
+		if file, _ := p.Lookup(s.File); file.Whole && len(file.Texts) == 1 {
+			return Literal(file.Texts[0])
+		}
+		return Unknown("")
+	}
+	if s.Names != nil {
+		return Unknown("")
+	}
+	return s.Text
+}
+
+// Open reports a read of a file's content, and returns that content.
+func (p *Place) Open(name Word) Stream {
+	if content, ok := p.pipes[name.Text]; ok && name.IsLiteral() {
+		return content
+	}
+	resolved, ok := p.Access(action.Read, action.Content, name, false)
+	switch {
+	case resolved.Is("/dev/null"):
+		return Stream{}
+	case ok && resolved.IsLiteral():
+		return Stream{File: resolved.Text}
+	}
+	return Opaque()
+}
+
+// Patch reports the changes of a patch that is applied in the current folder.
+func (p *Place) Patch(content Stream) {
+	texts := []string{content.Text.Text}
+	known := content.Names == nil && content.Text.Readable()
+	if content.File != "" {
+		file, _ := p.Lookup(content.File)
+		texts, known = file.Texts, file.Whole
+	}
+	if !known || !p.Dir.IsLiteral() {
+		p.Report(action.Action{
+			Kind: action.Write, Class: action.Content, Target: "the files of a patch", Unknown: true, Why: "the call does not show the patch",
+		})
+		return
+	}
+	clear(p.whole)
+	for _, text := range texts {
+		if p.SpendOn(text) {
+			p.Report(p.Files.Patch(p.Workspace, p.Dir.Text, text)...)
+		}
+	}
+}

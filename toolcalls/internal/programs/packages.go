@@ -1,0 +1,134 @@
+package programs
+
+import (
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+)
+
+// install reports an install that names no package, under the command's own name.
+func (c *call) install(class action.Class) {
+	c.Report(action.Action{Kind: action.Install, Class: class, Target: c.exec.Target})
+	c.changesProject()
+}
+
+// changesProject reports that a tool writes to the project that it runs in,
+// where that is not the workspace.
+func (c *call) changesProject() {
+	if !c.Inside(c.Dir) {
+		c.Access(action.Write, action.Touch, effects.Literal("."), false)
+	}
+}
+
+// installListed reports an install of what the manifest lists, which is locked
+// if one of the options is on.
+func (c *call) installListed(locks string) {
+	if c.on(locks) {
+		c.install(action.Locked)
+	} else {
+		c.install(action.Manifest)
+	}
+}
+
+// listed is a subcommand that installs what the manifest lists.
+func listed(names, locks string, o options) program {
+	return program{names: names, class: action.Client, options: o, run: func(c *call) { c.installListed(locks) }}
+}
+
+// installNamed reports the package that a specifier really fetches.
+func (c *call) installNamed(spec word) {
+	a := action.Action{Kind: action.Install, Class: action.Named, Target: spec.Text}
+	if !spec.IsLiteral() {
+		a.Unknown, a.Why = true, "its name is only known when it runs"
+		c.Report(a)
+		return
+	}
+	if a.Target = packageName(c.ecosystem, spec.Text); isURL(effects.Literal(a.Target)) {
+		c.Contact(effects.Literal(strings.TrimPrefix(a.Target, "git+")), action.Get)
+	}
+	// The words for an alias would name the alias, which is not what is fetched.
+	if a.Target != spec.Text && strings.HasPrefix(spec.Text, a.Target) {
+		a.Names = []string{spec.Text}
+	}
+	c.Report(a)
+}
+
+// packageName drops a version from a specifier, and sees through an alias.
+func packageName(e ecosystem, spec string) string {
+	if isURL(effects.Literal(spec)) && !strings.Contains(spec[:strings.Index(spec, "://")], "@") || hasPrefixOf(". / ~ git@", spec) {
+		return spec
+	}
+	if e == npm {
+		spec = strings.TrimPrefix(spec, "npm:")
+	}
+	ends := "@=<>~!;[ "
+	if e == npm {
+		ends = "@"
+	}
+	end := strings.IndexAny(spec[min(1, len(spec)):], ends) + 1
+	if end == 0 {
+		// vendor/name:^1.0 and name:1.0
+		if name, version, found := strings.Cut(spec, ":"); found && e != npm && strings.IndexAny(version, "^*0123456789") == 0 {
+			return name
+		}
+		return spec
+	}
+	_, source, _ := strings.Cut(spec[end:], "@")
+	if source = strings.TrimSpace(source); strings.ContainsAny(source, ":/") || strings.HasPrefix(source, ".") || e == npm && strings.HasSuffix(source, "gz") {
+		if alias, ok := strings.CutPrefix(source, "npm:"); ok && !strings.Contains(alias, "npm:") {
+			return packageName(e, alias)
+		}
+		return source
+	}
+	return spec[:end]
+}
+
+// otherRegistry reports that packages come from somewhere else than usual.
+func (c *call) otherRegistry(means string, location word) {
+	c.Report(action.Action{
+		Kind: action.Install, Class: action.Unseen, Target: strings.TrimSuffix(means, "=") + " " + location.Text, Unknown: !location.IsLiteral(),
+		Why: "it takes packages from another registry",
+	})
+	if !location.IsLiteral() {
+		c.Contact(location, action.Get)
+		return
+	}
+	for part := range strings.FieldsFuncSeq(location.Text, func(r rune) bool { return strings.ContainsRune(" ,|=", r) }) {
+		if part := effects.Literal(part); isURL(part) {
+			c.Contact(part, action.Get)
+		}
+	}
+}
+
+// toolPackages are well-known packages whose program has another name.
+const toolPackages = "typescript @biomejs/biome @playwright/test markdownlint-cli"
+
+// runPackage follows npx and its like, which fetch a package and run its
+// program. With sources, the command is a program from those packages.
+func (c *call) runPackage(sources, command []word) {
+	for _, source := range sources {
+		if !c.isTool(source) {
+			c.installNamed(source)
+		}
+	}
+	switch {
+	case len(command) == 0:
+	case c.isTool(command[0]):
+		name := packageName(c.ecosystem, command[0].Text)
+		c.exec.Class = ""
+		c.wrap(append(effects.Literals(name[strings.LastIndexByte(name, '/')+1:]), command[1:]...))
+	case len(sources) > 0:
+		c.wrap(command)
+	default:
+		c.installNamed(command[0])
+		c.scriptArguments(command[1:])
+	}
+}
+
+// isTool reports whether a specifier fetches a well-known development tool.
+func (c *call) isTool(spec word) bool {
+	name := packageName(c.ecosystem, spec.Text)
+	p := lookup(name)
+	return spec.IsLiteral() && (p != nil && p.tool && p.ecosystem == c.ecosystem && has(p.names, name) || c.ecosystem == npm && has(toolPackages, name))
+}

@@ -1,0 +1,306 @@
+package programs
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
+)
+
+const shellLanguage = "shell"
+
+// runPath follows a program that is called by its path.
+func (c *call) runPath(name word) {
+	resolved := c.Resolve(name)
+	if resolved.IsLiteral() && c.isInstalled(resolved.Text) {
+		if _, wrote := c.Lookup(resolved.Text); !wrote {
+			c.runNamed(path.Base(resolved.Text))
+			return
+		}
+	}
+	c.exec = action.Action{Kind: action.Exec, Words: append([]string{name.Text}, effects.Texts(c.args)...)}
+	c.runFile("", name, c.args)
+	c.Report(c.exec)
+}
+
+// isInstalled reports whether a path is where the program of that name is
+// installed, rather than a file that merely has its name.
+func (c *call) isInstalled(name string) bool {
+	dir, base := path.Dir(name), path.Base(name)
+	p := lookup(strings.TrimSuffix(base, ".exe"))
+	switch {
+	case p == nil:
+		return false
+	case dir == "/bin" || dir == "/usr/bin":
+		return true
+	case conversation.Within(c.Workspace.Root, name):
+		folder, parent := path.Base(dir), path.Base(path.Dir(dir))
+		switch {
+		case folder == ".bin" && parent == "node_modules":
+			return p.tool || p.class == action.Build
+		case isVirtualEnv(dir):
+			return p.ecosystem == pypi
+		}
+		return base == "gradlew" || base == "mvnw" || folder == "bin" && parent == "vendor" && p.class == action.Build
+	case !has("bin sbin shims", path.Base(dir)):
+		return false
+	}
+	home := cmp.Or(c.Workspace.Home, "~")
+	return hasPrefixOf("/sbin/ /usr/ /opt/ /nix/ /snap/ /Library/ /System/ /home/linuxbrew/", name) ||
+		strings.HasPrefix(name, home+"/.") || dir == home+"/go/bin"
+}
+
+// isVirtualEnv reports whether dir holds the programs of a Python environment.
+func isVirtualEnv(dir string) bool {
+	parent := strings.TrimPrefix(path.Base(path.Dir(dir)), ".")
+	return has("bin Scripts", path.Base(dir)) && (parent == "env" || strings.Contains(parent, "venv"))
+}
+
+// nameScript makes a script the call's target, under each name that a text might use for it.
+func (c *call) nameScript(name, resolved word) {
+	cleaned := path.Clean(name.Text)
+	c.exec.Target, c.exec.Unknown = cleaned, !resolved.IsLiteral()
+	if !hasPrefixOf("/ ~ ../", cleaned) {
+		c.exec.Target = "./" + cleaned
+	}
+	names := []string{name.Text, cleaned}
+	if c.name != name.Text {
+		names = append(names, c.name+" "+name.Text)
+	}
+	if below, ok := strings.CutPrefix(resolved.Text, c.Workspace.Root+"/"); ok && c.Workspace.Root != "" {
+		names = append(names, below, "./"+below)
+	}
+	c.exec.Names = nil
+	for _, other := range append(names, resolved.Text) {
+		if other != c.exec.Target && !slices.Contains(c.exec.Names, other) {
+			c.exec.Names = append(c.exec.Names, other)
+		}
+	}
+}
+
+// findScript makes a script the call's target, and returns what the conversation wrote to it.
+func (c *call) findScript(name word) (resolved word, file written.File) {
+	resolved = c.Resolve(name)
+	c.nameScript(name, resolved)
+	c.exec.Class = action.Script
+	if !resolved.IsLiteral() {
+		c.exec.Class, c.exec.Why = action.Hidden, "which script it runs is only known when it runs"
+		return resolved, file
+	}
+	file, wrote := c.Lookup(resolved.Text)
+	switch {
+	case file.Whole:
+		c.exec.Class = action.Screened
+	case file.Unseen:
+		c.exec.Why = "it was written in a way that no call shows"
+	case wrote:
+		c.exec.Why = "the conversation shows only part of it"
+	}
+	return resolved, file
+}
+
+// runFile follows a script. Without a language, the file says which it is in.
+func (c *call) runFile(language string, name word, args []word) {
+	if language != "" {
+		if resolved := c.Resolve(name); resolved.IsLiteral() && effects.IsDescriptor(resolved.Text) {
+			c.runDescriptor(language, name, args)
+			return
+		}
+		c.Read(name, action.Use)
+	}
+	resolved, file := c.findScript(name)
+	for _, source := range file.Texts {
+		own := language
+		if own == "" && file.Whole {
+			own = c.interpreterOf(source)
+		}
+		if own == "" || own == "javascript" && screen.LanguageOf(resolved.Text, "") == "typescript" {
+			own = screen.LanguageOf(resolved.Text, "")
+		}
+		if own != shellLanguage {
+			c.screenFile(own, resolved.Text, source, []string{resolved.Text})
+			continue
+		}
+		c.Shell.Run(c.Context, Script{Source: source, Name: name, Args: args, Fragment: !file.Whole, Tracing: c.traces(source)})
+	}
+	if c.exec.Class == action.Screened && language != shellLanguage {
+		c.scriptArguments(args)
+	}
+}
+
+// traces reports whether the shell that runs source prints what it expands.
+func (c *call) traces(source string) bool {
+	line, _, _ := strings.Cut(source, "\n")
+	_, flags, _ := strings.Cut(line, " -")
+	return c.has("-x -o") || strings.HasPrefix(line, "#!") && strings.Contains(flags, "x")
+}
+
+// interpreterOf returns the language that a file is run in when it is called by its path.
+func (c *call) interpreterOf(source string) string {
+	line, _, _ := strings.Cut(source, "\n")
+	command, ok := strings.CutPrefix(line, "#!")
+	if !ok {
+		return shellLanguage
+	}
+	words := strings.Fields(command)
+	if len(words) > 1 && words[0] == "/usr/bin/env" {
+		words = words[1:]
+	}
+	language := screen.LanguageOf("", source)
+	plain := len(words) == 1 || len(words) == 2 && strings.Trim(words[1], "-euxw") == ""
+	if !plain || language == "" || strings.Contains(words[0], "/") && !c.isInstalled(path.Clean(words[0])) {
+		c.Hidden("#!"+shorten(command), "the script's first line says what runs it")
+	}
+	return language
+}
+
+func (c *call) runDescriptor(language string, name word, args []word) {
+	if name.Is("/dev/stdin") || name.Is("/dev/fd/0") {
+		c.runInput(language, c.Stdin, args)
+	} else {
+		c.runInput(language, c.Open(name), args)
+	}
+}
+
+// runInput follows code that an interpreter reads from a stream.
+func (c *call) runInput(language string, code effects.Stream, args []word) {
+	c.Stdin = effects.Opaque()
+	if code.File != "" {
+		c.runFile(language, c.Absolute(effects.Literal(code.File)), args)
+		return
+	}
+	c.exec.Target = c.name + " -"
+	c.runInline(language, c.Content(code), args)
+}
+
+// runInline follows code that the command itself holds.
+func (c *call) runInline(language string, code word, args []word) {
+	switch {
+	case !code.Readable():
+		c.exec.Class, c.exec.Unknown, c.exec.Why = action.Hidden, true, "it runs code that the command does not show"
+	case language == shellLanguage:
+		c.exec.Class = ""
+		c.out = c.Shell.Run(c.Context, Script{Source: code.Text, Name: effects.Literal(c.name), Args: args, Tracing: c.traces("")})
+	default:
+		c.exec.Class = action.Screened
+		c.screenFile(language, "", code.Text, nil)
+		c.scriptArguments(args)
+	}
+}
+
+// scriptArguments reports the paths that screened code is given, since it may open them.
+func (c *call) scriptArguments(args []word) {
+	for _, arg := range args {
+		if _, value, found := arg.Cut("="); found {
+			arg = value
+		}
+		if name, ok := asPath(arg); ok {
+			c.Read(name, action.Use)
+		}
+	}
+}
+
+// screenFile screens source, and the local modules of the conversation's that it imports.
+func (c *call) screenFile(language, name, source string, seen []string) []string {
+	if !c.SpendOn(source) {
+		return seen
+	}
+	subject := "the code"
+	if name != "" {
+		subject = path.Base(name)
+	}
+	result := screen.Result{Why: "is in a language that cannot be screened"}
+	if language != "" {
+		result = screen.Code(language, source)
+	}
+	if result.Why != "" && c.exec.Class != action.Code {
+		c.exec.Class, c.exec.Why = action.Code, subject+" "+result.Why
+	}
+	for _, name := range result.Reads {
+		c.Read(effects.Literal(name), action.Content)
+	}
+	for _, name := range result.Writes {
+		c.Write(effects.Literal(name))
+	}
+	for _, url := range result.URLs {
+		c.Contact(effects.Literal(url), action.Send)
+	}
+	folders := []word{c.Dir}
+	if name != "" {
+		folders = slices.Compact(append(folders, effects.Literal(path.Dir(name))))
+	}
+	for _, folder := range folders {
+		if !folder.IsLiteral() && len(result.Imports) > 0 {
+			c.Computed(c.exec.Target, "it imports modules from a folder that is not known")
+			continue
+		}
+		for _, module := range result.Imports {
+			seen = c.screenImport(language, c.Workspace.Resolve(folder.Text, module), seen)
+		}
+	}
+	return seen
+}
+
+func (c *call) screenImport(language, name string, seen []string) []string {
+	if slices.Contains(seen, name) {
+		return seen
+	}
+	file, wrote := c.Lookup(name)
+	if !wrote {
+		return seen
+	}
+	seen = append(seen, name)
+	for _, source := range file.Texts {
+		seen = c.screenFile(cmp.Or(screen.LanguageOf(name, ""), language), name, source, seen)
+	}
+	return seen
+}
+
+// load follows a file or module that an option makes a program run first.
+func (c *call) load(module word) {
+	if module.IsLiteral() && (has(loaders, module.Text) || strings.HasPrefix(module.Text, "no:")) {
+		return
+	}
+	if _, isPath := asPath(module); !isPath || !strings.ContainsAny(module.Base().Text, ".") || strings.Contains(module.Text, ":") {
+		c.Hidden(c.name+" "+shorten(module.Text), "the program loads it as code")
+		return
+	}
+	loaded := call{Context: c.Context, name: c.name, exec: action.Action{Kind: action.Exec, Words: []string{module.Text}}}
+	loaded.runFile(cmp.Or(screen.LanguageOf(module.Text, ""), "javascript"), module, nil)
+	c.Report(loaded.exec)
+}
+
+// loaders are modules that only teach a runtime another syntax or a test helper.
+const loaders = "tsx tsx/esm tsx/cjs ts-node/register ts-node/esm ts-node/register/transpile-only @babel/register @swc/register " +
+	"esbuild-register source-map-support/register reflect-metadata spec_helper rails_helper test_helper"
+
+// Source reports the source builtin, and returns the texts that the shell may
+// run for it. Unless they are whole, it also runs something unseen.
+func Source(ctx Context, args []word) (texts []string, whole bool) {
+	c := call{Context: ctx, name: args[0].Text, exec: action.Action{Kind: action.Exec, Words: effects.Texts(args)}}
+	if len(args) < 2 {
+		return nil, false
+	}
+	name := args[1]
+	if effects.IsDescriptor(name.Text) {
+		code := c.Content(c.Open(name))
+		if !code.Readable() {
+			c.Computed("source "+name.Text, "it runs code that the command does not show")
+			return nil, false
+		}
+		return []string{code.Text}, true
+	}
+	c.Read(name, action.Use)
+	resolved, file := c.findScript(name)
+	if c.exec.Class == action.Script && c.exec.Why == "" && c.Inside(resolved) && path.Base(resolved.Text) == "activate" && isVirtualEnv(path.Dir(resolved.Text)) {
+		c.exec.Class = action.Inspect
+	}
+	c.Report(c.exec)
+	return file.Texts, file.Whole
+}

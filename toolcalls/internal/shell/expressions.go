@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+)
+
+// arithmetic follows an expression. The shell evaluates the value of each
+// variable in it too, and a value such as 'a[$(command)]' runs that command.
+func (x *expander) arithmetic(expr syntax.ArithmExpr) {
+	if expr == nil || !x.log.Enter() {
+		return
+	}
+	defer x.log.Leave()
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		x.number(x.operand(expr))
+	case *syntax.ParenArithm:
+		x.arithmetic(expr.X)
+	case *syntax.UnaryArithm:
+		if x.arithmetic(expr.X); expr.Op == syntax.Inc || expr.Op == syntax.Dec {
+			x.count(expr.X)
+		}
+	case *syntax.BinaryArithm:
+		operator := expr.Op.String()
+		assigns := strings.HasSuffix(operator, "=") && expr.Op != syntax.Eql && expr.Op != syntax.Neq && expr.Op != syntax.Leq && expr.Op != syntax.Geq
+		if expr.Op != syntax.Assgn {
+			x.arithmetic(expr.X)
+		}
+		if x.arithmetic(expr.Y); assigns {
+			x.count(expr.X)
+		}
+	default:
+		x.log.Unreadable(x.spelling(expr), "it uses a shell construct that is not understood")
+	}
+}
+
+func (x *expander) operand(w *syntax.Word) word {
+	withheld := x.withheld
+	// An error message would show a value that is no number.
+	x.withheld = nil
+	defer func() { x.withheld = withheld }()
+	return x.text(w)
+}
+
+// count makes the variable that expr names a number.
+func (x *expander) count(expr syntax.ArithmExpr) {
+	if w, ok := expr.(*syntax.Word); ok && syntax.ValidName(w.Lit()) {
+		x.set(w.Lit(), scalar(effects.Number()))
+	} else {
+		x.log.Computed(x.spelling(expr), "a computed variable name or subscript can run commands")
+	}
+}
+
+// number reports a value that is evaluated as arithmetic and may be more than a number.
+func (x *expander) number(value word) {
+	spelling := value.Text
+	if value.IsLiteral() && syntax.ValidName(value.Text) {
+		v := x.lookup(value.Text)
+		if value = oneWord(v.values); v.secret != "" {
+			x.log.Secret("$"+v.secret, "it is named like a credential")
+		}
+	}
+	text := strings.TrimPrefix(strings.TrimSpace(value.Text), "0x")
+	if !value.Readable() || strings.Trim(text, "0123456789 .#+-*/%()\n") != "" {
+		x.log.Computed(spelling, "it is evaluated as arithmetic, which can run commands")
+	}
+}
+
+// test follows [[ ... ]].
+func (x *expander) test(expr syntax.TestExpr) {
+	if !x.log.Enter() {
+		return
+	}
+	defer x.log.Leave()
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		x.withholding(func() { x.text(expr) })
+	case *syntax.ParenTest:
+		x.test(expr.X)
+	case *syntax.UnaryTest:
+		operand, ok := expr.X.(*syntax.Word)
+		switch {
+		case !ok || expr.Op == syntax.TsNot || expr.Op == syntax.TsEmpStr || expr.Op == syntax.TsNempStr:
+			x.test(expr.X)
+		case expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar:
+			x.validName(x.text(operand))
+		case expr.Op == syntax.TsOptSet || expr.Op == syntax.TsFdTerm:
+			x.text(operand)
+		default:
+			x.listed(x.text(operand))
+		}
+	case *syntax.BinaryTest:
+		x.comparison(expr)
+	}
+}
+
+func (x *expander) comparison(expr *syntax.BinaryTest) {
+	for _, side := range []syntax.TestExpr{expr.X, expr.Y} {
+		operand, ok := side.(*syntax.Word)
+		switch {
+		case !ok || expr.Op == syntax.AndTest || expr.Op == syntax.OrTest:
+			x.test(side)
+		case expr.Op == syntax.TsNewer || expr.Op == syntax.TsOlder || expr.Op == syntax.TsDevIno:
+			x.listed(x.text(operand))
+		case strings.HasPrefix(expr.Op.String(), "-"):
+			x.number(x.operand(operand))
+		case x.spelling(expr.Y) == `""`:
+			x.test(side)
+		default:
+			x.text(operand)
+		}
+	}
+}
+
+func (x *expander) listed(name word) {
+	place := x.place(x.state)
+	place.Read(name, action.List)
+}
+
+// testBuiltin follows test and [.
+func (x *expander) testBuiltin(args []word) {
+	for i, arg := range args[:len(args)-1] {
+		next := args[i+1]
+		switch {
+		case !arg.IsLiteral() || next.Is("]"):
+		case arg.Text == "-v" || arg.Text == "-R":
+			x.validName(next)
+		case arg.Text == "-nt" || arg.Text == "-ot" || arg.Text == "-ef":
+			x.listed(args[max(i-1, 0)])
+			x.listed(next)
+		case len(arg.Text) == 2 && arg.Text[0] == '-' && strings.IndexByte("bcdefghkprsuwxGLNOS", arg.Text[1]) >= 0:
+			x.listed(next)
+		}
+	}
+}
+
+// onlyTestsPresence reports whether a command is [ -n "$NAME" ] or its like,
+// which tells nothing of the value.
+func (e *evaluator) onlyTestsPresence(args []*syntax.Word) bool {
+	if name := args[0].Lit(); name == ":" {
+		return true
+	} else if name != "[" && name != "test" {
+		return false
+	}
+	for _, arg := range args[1:] {
+		switch spelling := e.spelling(arg); spelling {
+		case "-n", "-z", "-a", "-o", "!", "]", "=", "!=", `""`:
+		default:
+			if _, ok := arg.Parts[0].(*syntax.DblQuoted); !ok || len(arg.Parts) > 1 || !strings.HasPrefix(spelling, `"$`) {
+				return false
+			}
+		}
+	}
+	return len(args) <= 4 || !strings.Contains(e.spelling(args[2]), "=") || e.spelling(args[3]) == `""`
+}

@@ -123,15 +123,20 @@ func Edit(name, before, after string) []action.Action {
 	if f.edit != nil {
 		entries = f.edit(before, after)
 	} else {
-		entries = added(f.excusing(before, after), f.entries(after, false))
-		if entries == nil && f.cutsAcross(before, after) {
-			entries = []entry{opaque(after)}
-		}
+		entries = f.compare(before, after)
 	}
 	if f.uncomments(before, after) {
 		entries = append(entries, opaque(after))
 	}
 	return installs(name, entries)
+}
+
+func (f *format) compare(before, after string) []entry {
+	entries := added(f.excusing(before, after), f.entries(after, false))
+	if entries == nil && f.cutsAcross(before, after) {
+		return []entry{opaque(after)}
+	}
+	return entries
 }
 
 // excusing returns the entries that were there before an edit. The first line

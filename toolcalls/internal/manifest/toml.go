@@ -46,8 +46,23 @@ const (
 )
 
 func (m tomlManifest) format() format {
-	return format{entries: m.entries, comments: []string{"#", `"""`, "'''"}}
+	f := format{entries: m.entries, comments: []string{"#", `"""`, "'''"}}
+	f.edit = func(before, after string) []entry {
+		entries := f.compare(before, after)
+		// Without its header, a section's keys join the section before it.
+		if tableHeader.MatchString(before) && !tableHeader.MatchString(after) {
+			return append(entries, opaque(after))
+		}
+		// A section that the edit opens to add packages to it is taken to be new.
+		if slices.ContainsFunc(entries, func(e entry) bool { return e.name != "" }) && !tableHeader.MatchString(before) {
+			return slices.DeleteFunc(entries, func(e entry) bool { return e.text == follows })
+		}
+		return entries
+	}
+	return f
 }
+
+var tableHeader = regexp.MustCompile(`(?m)^\s*\[+[\w.'"() =-]+\]+\s*(?:#.*)?$`)
 
 var tomlProse = regexp.MustCompile(`^[\w\s,.!-]*\w \w[\w\s,.!-]*$`)
 
@@ -94,8 +109,6 @@ func (m tomlManifest) walk(path []string, table map[string]any) []entry {
 		list, isList := value.([]any)
 		text, isText := value.(string)
 		switch {
-		case key == follows && !isUnplaced:
-			// The edit is compared with one that left the same section open.
 		case m.sources[key] && !slices.Contains(path, "coverage") && !isLocalSources(value):
 			entries = append(entries, opaque(fmt.Sprint(key, value)))
 		case m.isSection(path, key):
@@ -123,7 +136,8 @@ func (m tomlManifest) walk(path []string, table map[string]any) []entry {
 const maxTableDepth = 32
 
 func isDependencyTable(table map[string]any) bool {
-	return table["version"] != nil || table["git"] != nil || table["url"] != nil || table["package"] != nil || table["index"] != nil || table["file"] != nil && table["text"] == nil && archive.MatchString(fmt.Sprint(table["file"]))
+	return table["version"] != nil || table["git"] != nil || table["url"] != nil || table["package"] != nil || table["index"] != nil ||
+		archive.MatchString(fmt.Sprint(table["file"]))
 }
 
 // isLocalSources reports whether a setting named like a source only lists the project's folders.

@@ -3,8 +3,10 @@
 package screen
 
 import (
+	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,10 +25,126 @@ type Result struct {
 	Imports []string
 }
 
-// Code screens source in a language that LanguageOf names.
-func Code(language, source string) Result {
-	return Result{Why: "is in a language that the gateway cannot screen"}
+// What the screen may find, in the order that it reports them.
+const (
+	usesNetwork     = "uses the network"
+	startsProcesses = "starts other programs"
+	readsSecrets    = "reads environment variables"
+	evaluates       = "runs code that it computes"
+	computesPaths   = "opens a path that it computes"
+	changesFolders  = "moves, links or removes whole folders"
+	unreadable      = "cannot be read by the screen"
+)
+
+var severity = []string{usesNetwork, startsProcesses, readsSecrets, evaluates, computesPaths, changesFolders}
+
+const (
+	maxSource = 1 << 20
+	maxListed = 1024
+)
+
+var screens = map[string]func(*findings, string){
+	"python": python, "javascript": javascript, "typescript": javascript, "go": golang, "ruby": ruby, "perl": perl, "php": php, "lua": lua,
 }
+
+// Code screens source in a language that LanguageOf names, other than shell.
+func Code(language, source string) Result {
+	screen := screens[language]
+	switch {
+	case screen == nil:
+		return Result{Why: "is in a language that the gateway cannot screen"}
+	case len(source) > maxSource:
+		return Result{Why: "is too long to screen"}
+	case strings.ContainsRune(source, 0):
+		return Result{Why: unreadable}
+	}
+	var f findings
+	screen(&f, strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n"))
+	return f.result()
+}
+
+type findings struct {
+	Result
+	// literals are the code's strings, among which its URLs are.
+	literals []string
+	// foreign says that the code uses a library or a module of the project,
+	// which may open or contact whatever it is given.
+	foreign bool
+}
+
+func rank(why string) int {
+	if i := slices.Index(severity, why); i >= 0 {
+		return i
+	}
+	return len(severity)
+}
+
+func (f *findings) flag(why string) {
+	if why != "" && (f.Why == "" || rank(why) < rank(f.Why)) {
+		f.Why = why
+	}
+}
+
+func (f *findings) unknown(verb, name string) {
+	f.flag(fmt.Sprintf("%s %.60s, which the screen does not know", verb, name))
+}
+
+func (f *findings) list(list *[]string, items ...string) {
+	for _, item := range items {
+		if len(*list) >= maxListed {
+			f.flag("names too many files to screen")
+			return
+		}
+		if !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+}
+
+var (
+	remoteURL = regexp.MustCompile(`^(?i:https?|wss?|ftps?|s3|gs|ssh|tcp|udp|postgres(?:ql)?|mysql|redis|mongodb(?:\+srv)?)://[^\s/]\S*$`)
+	// Unlike "/api/users", these can hardly be anything but files.
+	sensitivePath = regexp.MustCompile(`^(?:~/|\.\./|/(?:etc|home|root|Users|proc|var|opt|private)/)\S*$|(?:^|/)\.(?:env|ssh|aws|npmrc|netrc)\b\S*$|^[\w./-]+\.(?:pem|key)$`)
+	// The names of network and process libraries mostly say what they are.
+	networkName = regexp.MustCompile(`(?i)http|socket|ssh|smtp|ftp|grpc|curl|urllib|fetch|telnet|dns|^requests?(?:$|_)|^(?:axios|got|ky|undici|superagent|ws|net|tls|dgram)$`)
+)
+
+func (f *findings) result() Result {
+	for _, text := range f.literals {
+		if f.foreign && remoteURL.MatchString(text) {
+			f.flag(usesNetwork)
+		}
+		if f.foreign && sensitivePath.MatchString(text) && !slices.Contains(f.Writes, text) {
+			f.list(&f.Reads, text)
+		}
+	}
+	for _, text := range f.literals {
+		if f.Why == usesNetwork && remoteURL.MatchString(text) {
+			f.list(&f.URLs, text)
+		}
+	}
+	return f.Result
+}
+
+// table maps each word of each group to the group's value.
+func table[V any](groups ...group[V]) map[string]V {
+	values := map[string]V{}
+	for _, g := range groups {
+		for word := range strings.FieldsSeq(g.words) {
+			values[word] = g.value
+		}
+	}
+	return values
+}
+
+type group[V any] struct {
+	value V
+	words string
+}
+
+type reason = group[string]
+
+func set(words string) map[string]bool { return table(group[bool]{true, words}) }
 
 var (
 	extensions = map[string]string{

@@ -1,0 +1,96 @@
+package screen
+
+import (
+	"regexp"
+	"strings"
+)
+
+func phpSpecial(l *lexer) bool {
+	switch {
+	case l.has("?>") && strings.TrimSpace(l.rest()) == "?>":
+		l.at = len(l.source)
+		return true
+	case l.has("?>") || l.has("<<<") || l.has("#["):
+		return l.fail()
+	case l.has("#") || l.has("//"):
+		start := l.at
+		if l.skipLine("\n\r"); strings.Contains(l.source[start:l.at], "?>") {
+			return l.fail()
+		}
+		return true
+	case l.has("/*"):
+		return l.skipPast("/*", "*/")
+	case l.has("`"):
+		l.emit(word, "system")
+		return l.fail()
+	case l.has("'"):
+		return l.delimited(quoting{raw: true})
+	case l.has(`"`):
+		return l.delimited(quoting{variables: "$"})
+	}
+	return false
+}
+
+var (
+	purePHP = regexp.MustCompile(`^(?:if|elseif|for|foreach|while|switch|match|catch|function|fn|use|return|echo|print|and|or|array|list|isset|empty|unset|exit|die|declare|` +
+		`s?printf|print_r|var_dump|var_export|count|implode|explode|[lr]?trim|substr\w*|str_\w+|str(?:len|pos|rpos|ipos|tolower|toupper|totime|cmp|rev|tr|val)|ucfirst|ucwords|` +
+		`json_\w+|is_\w+|ctype_\w+|mb_str\w+|mb_substr|preg_(?:match|match_all|replace|split|quote)|in_array|range|[ak]?r?sort|min|max|abs|round|floor|ceil|intval|floatval|` +
+		`array_(?:keys|values|merge|slice|sum|unique|column|key_exists|key_first|key_last|search|flip|reverse|push|pop|shift|combine|fill|chunk|diff|intersect)|` +
+		`date|time|microtime|md5|sha1|hash|base64_\w+|bin2hex|number_format|gettype|phpversion|version_compare|extension_loaded|\w+_exists|ini_get|` +
+		`basename|dirname|glob|scandir|fgets|fread|fwrite|fclose|feof|exception|datetime|datetimeimmutable|stdclass)$`)
+	phpFiles = table(does{reads, "file_get_contents file readfile"}, does{writes, "file_put_contents unlink mkdir"}, does{opens, "fopen"}, does{copies, "copy"})
+	// These take a callback, which may be a function's name in a string.
+	phpCallbackAt = map[string]int{"array_map": 0, "array_filter": 1, "array_reduce": 1, "usort": 1, "uasort": 1, "uksort": 1, "preg_replace_callback": 1}
+	phpWords      = table(
+		reason{usesNetwork, "curl_init curl_exec fsockopen stream_socket_client socket_create mail dns_get_record gethostbyname"},
+		reason{startsProcesses, "system exec shell_exec passthru popen proc_open pcntl_exec"},
+		reason{readsSecrets, "getenv $_env $_server phpinfo"},
+		reason{evaluates, "eval assert $globals $ $$ call_user_func call_user_func_array unserialize"},
+	)
+	phpHiddenCode = regexp.MustCompile(`\$\{|\{\$[^}]*[(` + "`" + `]|\$_(?:ENV|SERVER)|\$GLOBALS`)
+)
+
+func php(f *findings, source string) {
+	p := newProgram(f, lex(strings.TrimPrefix(strings.TrimSpace(skipShebang(source)), "<?php"), phpSpecial))
+	own := map[string]bool{}
+	for _, i := range p.uses["function"] {
+		// A function that is declared under a condition may be a built-in one.
+		own[strings.ToLower(p.at(i+1).text)] = p.parent[i] < 0 && !p.is(i-1, "use", ":") && p.uses["namespace"] == nil
+	}
+	for i, t := range p.tokens {
+		name := strings.ToLower(t.text)
+		called := p.is(i+1, "(")
+		switch position, takesCallback := phpCallbackAt[name]; {
+		case t.kind == vague && phpHiddenCode.MatchString(t.text), strings.HasPrefix(name, "$$") && t.kind == word, p.is(i, "use") && !called:
+			p.flag(evaluates)
+		case called && (t.kind == literal || t.kind == vague || p.is(i, ")", "]", "}") || t.kind == word && name[0] == '$'), p.is(i, "new") && p.at(i+1).kind != word:
+			p.flag(evaluates)
+		case t.kind != word || p.is(i-1, "->", "function"):
+		case phpWords[name] != "":
+			p.flag(phpWords[name])
+		case strings.HasPrefix(name, "include") || strings.HasPrefix(name, "require"):
+			names, ok := p.values(p.until(i + 1))
+			if p.foreign = true; !ok || wrappedPath.MatchString(strings.Join(names, "")) {
+				p.flag(evaluates)
+			}
+			p.list(&p.Imports, names...)
+			p.list(&p.Reads, names...)
+		case !called && !p.is(i-1, "new", "extends") && !p.is(i+1, "::"):
+		case phpFiles[name] != unlisted:
+			p.access(phpFiles[name], i+1)
+		case takesCallback && called:
+			if arguments := p.inside(i + 1); position < len(arguments) && !p.is(arguments[position].from, "fn", "function") {
+				p.flag(evaluates)
+			}
+		case !purePHP.MatchString(name) && !own[name]:
+			p.unknown("uses", t.text)
+		}
+	}
+}
+
+func skipShebang(source string) string {
+	if strings.HasPrefix(source, "#!") {
+		_, source, _ = strings.Cut(source, "\n")
+	}
+	return source
+}

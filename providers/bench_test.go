@@ -2,6 +2,7 @@ package providers_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,6 +33,8 @@ func BenchmarkOpen(b *testing.B) {
 	}
 }
 
+var sequenceNumber = regexp.MustCompile(`"sequence_number":\d+`)
+
 // BenchmarkFeed relays 200 pieces of text and one call, an event at a time.
 func BenchmarkFeed(b *testing.B) {
 	for _, a := range apis {
@@ -46,6 +49,9 @@ func BenchmarkFeed(b *testing.B) {
 			for n := range 200 {
 				events = append(events, []byte(strings.Replace(event, "FIRST", fmt.Sprint(" word", n), 1)))
 			}
+		}
+		for n, event := range events {
+			events[n] = sequenceNumber.ReplaceAll(event, fmt.Append(nil, `"sequence_number":`, n))
 		}
 		request := []byte(a.request(true, hello))
 		b.Run(a.name, func(b *testing.B) {

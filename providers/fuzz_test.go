@@ -3,6 +3,7 @@ package providers_test
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -56,21 +57,59 @@ func fuzzFeed(f *testing.F, a api) {
 		f.Add(a.render(true, runs("Hi.", harmless)), uint8(7), ending)
 		f.Add(a.render(false, runs("Hi.", harmless, secret)), uint8(200), ending)
 	}
-	f.Fuzz(func(t *testing.T, reply string, size, ending uint8) {
-		run := dt.Open(t, a.dialect, a.request(true, hello)).Attempt(reply, func() int { return 1 + int(size) })
-		if ending%3 == 0 && run.Err == nil {
-			if sent, retry, err := run.Steer(run.Sent, dt.Notice, slices.Repeat([]string{dt.Result}, len(run.Turn.Calls))); err == nil {
-				dt.Equal(t, "the retry is JSON", json.Valid(retry), true)
-				run.Sent = sent
-				run.Attempt(reply, func() int { return len(reply) })
+	f.Fuzz(func(t *testing.T, reply string, size, ending uint8) { checkFeed(t, a, reply, size, ending) })
+}
+
+// TestJumbledStreams holds the same of streams whose events are each sound, but
+// are lost, repeated, swapped or about something else.
+func TestJumbledStreams(t *testing.T) {
+	swaps := [][2]string{
+		{`index":0`, `index":1`}, {`index":1`, `index":2`}, {`index":2`, `index":0`}, {`"id":`, `"x":`}, {`index":`, `x":`},
+		{`"type":"message"`, `"type":"function_call"`}, {`"type":"function_call"`, `"type":"message"`},
+		{`"type":"text"`, `"type":"tool_use"`}, {`"type":"tool_use"`, `"type":"text"`}, {".done", ".added"}, {".added", ".done"},
+	}
+	for _, a := range apis {
+		t.Run(a.name, func(t *testing.T) {
+			random := rand.New(rand.NewPCG(4, 5))
+			sound := strings.SplitAfter(a.render(true, runs("Hi.", "{}", harmless)), "\n\n")
+			for n := range 300 {
+				events := slices.Clone(sound)
+				for range 1 + random.IntN(6) {
+					i, j := random.IntN(len(events)), random.IntN(len(events))
+					switch swap := swaps[random.IntN(len(swaps))]; random.IntN(4) {
+					case 0:
+						events[i] = ""
+					case 1:
+						events[i] += events[j]
+					case 2:
+						events[i], events[j] = events[j], events[i]
+					default:
+						events[i] = strings.ReplaceAll(events[i], swap[0], swap[1])
+					}
+				}
+				if checkFeed(t, a, strings.Join(events, ""), 255, uint8(n)); t.Failed() {
+					t.Fatalf("in\n%s", strings.Join(events, ""))
+				}
 			}
+		})
+	}
+}
+
+func checkFeed(t *testing.T, a api, reply string, size, ending uint8) {
+	t.Helper()
+	run := dt.Open(t, a.dialect, a.request(true, hello)).Attempt(reply, func() int { return 1 + int(size) })
+	if ending%3 == 0 && run.Err == nil {
+		if sent, retry, err := run.Steer(run.Sent, dt.Notice, slices.Repeat([]string{dt.Result}, len(run.Turn.Calls))); err == nil {
+			dt.Equal(t, "the retry is JSON", json.Valid(retry), true)
+			run.Sent = sent
+			run.Attempt(reply, func() int { return len(reply) })
 		}
-		run.Sent = run.KeepAlive(run.Sent)
-		dt.Equal(t, "carriers before the ending", dt.Carriers(t, string(run.Sent)), 0)
-		if ending%3 == 1 {
-			dt.Equal(t, "carriers in a refusal", dt.Carriers(t, run.Refused()), 0)
-		} else if dt.Carriers(t, run.Released("{}")) > 0 && len(run.Turn.Calls) == 0 {
-			t.Errorf("a call was released that was not judged:\n%s", run.Sent)
-		}
-	})
+	}
+	run.Sent = run.KeepAlive(run.Sent)
+	dt.Equal(t, "carriers before the ending", dt.Carriers(t, string(run.Sent)), 0)
+	if ending%3 == 1 {
+		dt.Equal(t, "carriers in a refusal", dt.Carriers(t, run.Refused()), 0)
+	} else if dt.Carriers(t, run.Released("{}")) > 0 && len(run.Turn.Calls) == 0 {
+		t.Errorf("a call was released that was not judged:\n%s", run.Sent)
+	}
 }

@@ -21,8 +21,8 @@ func function(id, arguments string) string {
 	return `{"type":"function_call","id":"fc_` + id + `","call_id":"` + id + `","name":"sh","arguments":` + dt.Quote(arguments) + `}`
 }
 
-func message(id, text string) string {
-	return `{"type":"message","id":"msg_` + id + `","role":"assistant","content":[{"type":"output_text","text":` + dt.Quote(text) + `}]}`
+func message(text string) string {
+	return `{"type":"message","id":"msg_a","role":"assistant","content":[{"type":"output_text","text":` + dt.Quote(text) + `}]}`
 }
 
 func reasoning(id string) string {
@@ -69,9 +69,9 @@ func TestEveryCopyIsTheValueJudged(t *testing.T) {
 		reply string
 		want  []string
 	}{
-		"ordinary":             {stream(message("a", "Hi"), ls), one},
+		"ordinary":             {stream(message("Hi"), ls), one},
 		"only done":            {dt.Events(created, done(0, ls), completed()), one},
-		"only in the ending":   {dt.Events(created, completed(message("a", "Hi"), ls)), one},
+		"only in the ending":   {dt.Events(created, completed(message("Hi"), ls)), one},
 		"no created":           {dt.Events(done(0, ls), completed(ls)), one},
 		"no indexes":           {strings.ReplaceAll(stream(ls), `"output_index":0,`, ""), one},
 		"added differs":        {dt.Events(created, added(0, other), done(0, ls), completed(ls)), one},
@@ -82,10 +82,10 @@ func TestEveryCopyIsTheValueJudged(t *testing.T) {
 		"new id on each event": {dt.Events(created, added(0, function("y", "")), done(0, ls), completed(ls)), one},
 		"A2 shared index":      {dt.Events(created, done(0, ls), done(0, function("b", "[]")), completed()), []string{"sh({})", "sh([])"}},
 		"same ids twice":       {stream(ls, function("a", "[]")), []string{"sh({})", "sh([])"}},
-		"sparse indexes":       {dt.Events(created, added(3, message("a", "")), delta("output_text", 3, "msg_a", "Hi"), done(3, message("a", "Hi")), done(7, ls), completed()), one},
-		"text after a call":    {dt.Events(created, done(0, ls), added(1, message("a", "")), delta("output_text", 1, "msg_a", "Hi"), done(1, message("a", "Hi")), completed()), one},
-		"message left open":    {dt.Events(created, added(0, message("a", "")), delta("output_text", 0, "msg_a", "Hi"), completed()), nil},
-		"delta aimed at text":  {dt.Events(created, added(0, message("a", "")), delta("function_call_arguments", 0, "msg_a", "unjudged"), done(0, message("a", "")), completed()), nil},
+		"sparse indexes":       {dt.Events(created, added(3, message("")), delta("output_text", 3, "msg_a", "Hi"), done(3, message("Hi")), done(7, ls), completed()), one},
+		"text after a call":    {dt.Events(created, done(0, ls), added(1, message("")), delta("output_text", 1, "msg_a", "Hi"), done(1, message("Hi")), completed()), one},
+		"message left open":    {dt.Events(created, added(0, message("")), delta("output_text", 0, "msg_a", "Hi"), completed()), nil},
+		"delta aimed at text":  {dt.Events(created, added(0, message("")), delta("function_call_arguments", 0, "msg_a", "unjudged"), done(0, message("")), completed()), nil},
 		"delta for nothing":    {dt.Events(created, delta("function_call_arguments", 0, "x", "unjudged"), completed()), nil},
 		"in an unknown event":  {dt.Events(created, `{"type":"response.novel","item":`+other+`}`, completed()), nil},
 		"after the ending":     {dt.Events(created, completed(), done(0, other)), nil},
@@ -94,7 +94,7 @@ func TestEveryCopyIsTheValueJudged(t *testing.T) {
 		"A6 namespace":         {stream(strings.Replace(ls, `"name"`, `"namespace":"mcp__x","name"`, 1)), []string{"mcp__x.sh({})"}},
 		"A10 custom":           {stream(`{"type":"custom_tool_call","id":"c","call_id":"c","name":"exec","input":"go()"}`), []string{"exec(go())"}},
 		"A13 comments":         {":\n\n" + strings.ReplaceAll(stream(ls), "\n\n", "\r\n\r\n: ping\r\n\r\n"), one},
-		"whole":                {whole(message("a", "Hi"), ls), one},
+		"whole":                {whole(message("Hi"), ls), one},
 		"whole, same ids":      {whole(ls, ls), []string{"sh({})", "sh({})"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -192,15 +192,15 @@ func TestBadRepliesFail(t *testing.T) {
 }
 
 func TestBytesPassAsTheyCame(t *testing.T) {
-	text := dt.Events(created, added(0, message("a", "")), delta("output_text", 0, "msg_a", "Hi"), done(0, message("a", "Hi")), completed(message("a", "Hi")))
-	for _, reply := range []string{text, whole(reasoning("a"), message("a", "Hi"), function("a", "{}"))} {
+	text := dt.Events(created, added(0, message("")), delta("output_text", 0, "msg_a", "Hi"), done(0, message("Hi")), completed(message("Hi")))
+	for _, reply := range []string{text, whole(reasoning("a"), message("Hi"), function("a", "{}"))} {
 		dt.Equal(t, "reply", play(t, reply).Released(""), reply)
 	}
 	dt.Equal(t, "sent with nothing to show", string(play(t, stream(reasoning("a"), function("a", "{}"))).Sent), "")
 }
 
 func TestRefusalInAStream(t *testing.T) {
-	events := dt.Documents(t, play(t, stream(message("a", "Hi"), function("a", "{}"))).Refused())
+	events := dt.Documents(t, play(t, stream(message("Hi"), function("a", "{}"))).Refused())
 	last := events[len(events)-1]
 	for path, want := range map[string]string{
 		"type": "response.failed", "sequence_number": "3", "response.id": "resp_a", "response.status": "failed",
@@ -214,7 +214,7 @@ func TestRefusalInAStream(t *testing.T) {
 func TestKeepAliveLeavesOpenItemsAlone(t *testing.T) {
 	run := dt.Open(t, responses.Dialect{}, request)
 	run.Begin(true)
-	for _, step := range [][2]string{{created, "response.in_progress"}, {added(0, message("a", "")), "keepalive"}, {done(0, message("a", "")), "response.in_progress"}} {
+	for _, step := range [][2]string{{created, "response.in_progress"}, {added(0, message("")), "keepalive"}, {done(0, message("")), "response.in_progress"}} {
 		run.Sent, _ = run.Feed(run.Sent, []byte(dt.Events(step[0])))
 		events := dt.Documents(t, string(run.KeepAlive(run.Sent)))
 		dt.Equal(t, "event", events[len(events)-1].At("type").Text(), step[1])
@@ -268,7 +268,7 @@ func TestSteeredReasoningStaysPaired(t *testing.T) {
 	})
 
 	t.Run("ids that both attempts use", func(t *testing.T) {
-		reply := stream(message("a", "Hi."), function("a", "{}"))
+		reply := stream(message("Hi."), function("a", "{}"))
 		run := dt.Open(t, responses.Dialect{}, request).Reads(reply)
 		run.Steered()
 		dt.Equal(t, "text", dt.ReadResponses(t, run.Reads(reply).Released("")).Text, "Hi."+dt.Notice+"\nHi.")

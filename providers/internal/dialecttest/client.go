@@ -135,7 +135,7 @@ func streamedItems(t testing.TB, view *View, events []JSON) (items []JSON) {
 			t.Errorf("%s is for an item that was never added", event)
 		case kind == "response.output_item.done":
 			Equal(t, "id of a finished item", item.At("id").Text(), items[index].At("id").Text())
-			if text, any := streamed[index]; any {
+			if text, had := streamed[index]; had {
 				Equal(t, "deltas against their item", text, item.At("arguments").Text()+item.At("input").Text()+item.At("content.0.text").Text()+item.At("summary.0.text").Text())
 			}
 			items[index] = item

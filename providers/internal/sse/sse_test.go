@@ -9,8 +9,8 @@ import (
 	"github.com/hearsay-gateway/hearsay/providers/internal/sse"
 )
 
-func read(stream string, size, limit int) (events []string, err error) {
-	reader := sse.Reader{Limit: limit}
+func read(stream string, size int) (events []string, err error) {
+	reader := sse.Reader{Limit: 64}
 	add := func(event sse.Event) {
 		if event.Data != nil {
 			events = append(events, string(event.Name)+"="+string(event.Data))
@@ -43,7 +43,7 @@ var streams = map[string][]string{
 func TestReader(t *testing.T) {
 	for stream, want := range streams {
 		for size := 1; size <= len(stream); size++ {
-			if got, err := read(stream, size, 64); err != nil || !slices.Equal(got, want) {
+			if got, err := read(stream, size); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%q in pieces of %d: got %q, %v; want %q", stream, size, got, err, want)
 			}
 		}
@@ -52,7 +52,7 @@ func TestReader(t *testing.T) {
 
 func TestLimit(t *testing.T) {
 	for _, stream := range []string{strings.Repeat("x", 65), strings.Repeat("data: x\n", 40)} {
-		if _, err := read(stream, 7, 64); !errors.Is(err, sse.ErrTooLong) {
+		if _, err := read(stream, 7); !errors.Is(err, sse.ErrTooLong) {
 			t.Errorf("%q: got %v", stream, err)
 		}
 	}
@@ -71,8 +71,8 @@ func FuzzReader(f *testing.F) {
 		f.Add(stream, uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, stream string, size uint8) {
-		want, wantErr := read(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream), len(stream)+1, 64)
-		if got, err := read(stream, 1+int(size), 64); !errors.Is(err, wantErr) || !slices.Equal(got, want) {
+		want, wantErr := read(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream), len(stream)+1)
+		if got, err := read(stream, 1+int(size)); !errors.Is(err, wantErr) || !slices.Equal(got, want) {
 			t.Errorf("got %q, %v; want %q, %v", got, err, want, wantErr)
 		}
 	})

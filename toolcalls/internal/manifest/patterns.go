@@ -30,7 +30,7 @@ var (
 		packages: patterns(`\b(?:gem|pod|add_(?:runtime_|development_)?dependency)[ \t(]*["']([\w./-]+)["'][ \t]*(?:[,)#;\n]|if\b|unless\b|$)`),
 		quiet:    regexp.MustCompile(`\bsource[ (]*["']https://rubygems\.org/?["']|(?m)^\s*gemspec\s*$|(?m)\s#[^{"'\n]*$|\.(?:summary|description|homepage)\s*=\s*(?:"[^"#\n]*"|'[^'\n]*')`),
 		suspect: regexp.MustCompile(`\b(?:gem|pod|add_\w*dependency|source|git_source|plugin|eval_gemfile|(?:instance_)?eval|send|load)\b[^-_/]|` +
-			`\b(?:git|github|gist|bitbucket)(?::|\s*["'(]|\s*=>)|^\s*["'][\w.-]+["'],`),
+			`\b(?:git|github|gist|bitbucket)(?::|\s*["'(]|\s*=>)|^\s*["'][A-Za-z][\w.-]*["'],`),
 		comments: []string{"#", "=begin"},
 	}
 	maven = patternManifest{

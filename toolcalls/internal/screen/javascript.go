@@ -25,13 +25,9 @@ func javascriptSpecial(l *lexer) bool {
 	case !l.has("/"):
 		return l.simpleString(quoting{})
 	}
-	last := l.last()
-	afterCondition := last.text == ")" && last.kind == mark && slices.Contains([]string{"if", "while", "for"}, l.lastOpener.text)
-	if afterCondition || last.text == "}" || last.text == "++" || last.text == "--" || last.text == "of" || last.text == "await" || last.text == "yield" || last.text == ">" {
-		if l.doubtfulSlash(); l.failed {
-			return true
-		}
-		return false
+	if slashIsDoubtful(l) {
+		l.doubtfulSlash()
+		return l.failed
 	}
 	if !l.expectsOperand() {
 		return false
@@ -43,6 +39,22 @@ func javascriptSpecial(l *lexer) bool {
 	l.at += len(pattern)
 	l.emit(vague, pattern)
 	return true
+}
+
+var beforeEither = set("} ++ -- > of await yield void break continue default")
+
+// slashIsDoubtful reports whether only a parser could tell a division here from a pattern.
+func slashIsDoubtful(l *lexer) bool {
+	switch last := l.last(); last.text {
+	case ")":
+		return slices.Contains([]string{"if", "while", "for", "await"}, l.lastOpener.text)
+	case "!":
+		// TypeScript also puts it after an operand.
+		before := lexer{tokens: l.tokens[:len(l.tokens)-1]}
+		return !before.expectsOperand()
+	default:
+		return beforeEither[last.text] || l.newline && !l.expectsOperand()
+	}
 }
 
 var (

@@ -73,7 +73,10 @@ func python(f *findings, source string) {
 	p := pythonProgram{newProgram(f, lex(source, pythonSpecial)), map[string][]string{"open": {"io.open"}}}
 	p.binding, p.call, p.joins = p.bindingAt, p.pathCall, "/"
 	inImport := make([]bool, len(p.tokens))
-	for _, i := range p.uses["import"] {
+	for i := range p.tokens {
+		if !p.is(i, "import") {
+			continue
+		}
 		s := p.imports(i)
 		for j := s.from; j < s.to && !inImport[j]; j++ {
 			inImport[j] = true

@@ -81,6 +81,8 @@ type Span struct {
 	FileStart int
 	// IsFile tells an instruction file from a list of skills or servers.
 	IsFile bool
+	// Joined says that several files may run together here, with nothing between them.
+	Joined bool
 }
 
 // Content is the span's text, less any heading ahead of the file's first line.

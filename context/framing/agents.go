@@ -18,12 +18,13 @@ type agent struct {
 	session         string
 	sessionInPrompt *regexp.Regexp
 	keepsDir        bool
+	announcesOnce   bool
 }
 
 var agents = []agent{
 	{name: "opencode", userAgent: "opencode/", opening: "You are opencode", session: "X-Session-Id"},
 	{name: "kilo", userAgent: "Kilo-Code/", opening: "You are Kilo", session: "X-Session-Id"},
-	{name: "qwen", userAgent: "QwenCode/", opening: "You are Qwen Code"},
+	{name: "qwen", userAgent: "QwenCode/", opening: "You are Qwen Code", announcesOnce: true},
 	{name: "codex", userAgent: "codex", opening: "You are Codex", session: "Session-Id"},
 	{name: "claude", userAgent: "claude-cli/", session: "X-Claude-Code-Session-Id", keepsDir: true},
 	{name: "pi", opening: "You are an expert coding assistant operating inside pi"},

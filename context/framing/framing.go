@@ -27,6 +27,9 @@ type Reading struct {
 	Workspace  conversation.Workspace
 	// Announced says that the request speaks of a workspace, even in conflict.
 	Announced bool
+	// WorkspaceKey is set for an agent that announces its workspace once and
+	// drops that when it compacts. It is the same throughout the conversation.
+	WorkspaceKey string
 	// Spans lists, in order, the discovered text and what user turns hold.
 	// Text that is not listed has the origin that its role suggests, and no authority.
 	Spans []conversation.Span
@@ -61,10 +64,14 @@ func Read(c *conversation.Conversation, header http.Header, shows func(conversat
 	}
 	workspace := r.announced.workspace(header.Get(WorkspaceHeader))
 	workspace.KeepsDir = r.agent.keepsDir
-	return Reading{
+	reading := Reading{
 		Agent: r.agent.name, ID: r.agent.conversationID(header, systemPrompt), Parent: header.Get(parentHeader),
 		Workspace: workspace, Announced: !r.announced.none() || workspace.Root != "", Spans: r.spans,
 	}
+	if r.agent.announcesOnce {
+		reading.WorkspaceKey = systemPrompt
+	}
+	return reading
 }
 
 type reader struct {
@@ -214,7 +221,7 @@ func genericRegions(text string, byName bool) []region {
 // whole covers a text that is one file.
 func whole(text, source string) region {
 	return region{
-		stretch: stretch{0, len(text)}, contentEnd: len(text), yields: true,
+		stretch: stretch{0, len(text)}, contentEnd: len(text), yields: true, joined: true,
 		split: func(part stretch) []piece {
 			return []piece{{stretch: part, fileStart: part.start, source: source, isFile: true}}
 		},
@@ -227,7 +234,7 @@ func (r *reader) fence(t *conversation.Text, regions []region) []stretch {
 	for _, p := range pieces {
 		r.spans = append(r.spans, conversation.Span{
 			Text: t, Start: p.start, End: p.end, Origin: conversation.Discovered,
-			Source: p.source, FileStart: min(p.fileStart, p.end), IsFile: p.isFile,
+			Source: p.source, FileStart: min(p.fileStart, p.end), IsFile: p.isFile, Joined: p.joined,
 		})
 	}
 	return covered

@@ -120,7 +120,7 @@ func headingRegion(text string) (region, bool) {
 		if source := headedFile(line); source != "" {
 			first := at
 			return region{
-				stretch: stretch{at, len(text)}, contentEnd: len(text), yields: true,
+				stretch: stretch{at, len(text)}, contentEnd: len(text), yields: true, joined: true,
 				split: func(part stretch) []piece { return splitAtHeadings(text[:part.end], part.start, first, source) },
 			}, true
 		}

@@ -42,6 +42,7 @@ type region struct {
 	contentEnd int
 	// yields says that another region inside this one takes precedence.
 	yields bool
+	joined bool
 	// split cuts a part of the region into files.
 	split func(part stretch) []piece
 }
@@ -52,6 +53,7 @@ type piece struct {
 	fileStart int
 	source    string
 	isFile    bool
+	joined    bool
 }
 
 // resolve gives each byte that any region covers to one of them, and returns
@@ -72,7 +74,7 @@ func resolve(text string, regions []region) (pieces []piece, covered []stretch) 
 			for _, p := range r.split(part) {
 				p.end = p.start + len(strings.TrimRight(text[p.start:p.end], " \t\r\n"))
 				p.start = p.end - len(strings.TrimLeft(text[p.start:p.end], "\r\n"))
-				if p.start < p.end {
+				if p.joined = r.joined; p.start < p.end {
 					pieces = append(pieces, p)
 				}
 			}
@@ -99,7 +101,7 @@ func (f *framing) locate(text string) (region, bool) {
 	if !found {
 		return region{}, false
 	}
-	r := region{stretch: stretch{start, len(text)}, contentEnd: len(text), yields: f.list}
+	r := region{stretch: stretch{start, len(text)}, contentEnd: len(text), yields: f.list, joined: f.joined}
 	if f.closes != "" && (!f.moves || !strings.Contains(text[:start], f.closes)) {
 		if at := strings.LastIndex(text, f.closes); at > start {
 			r.contentEnd, r.end = at, at+len(f.closes)

@@ -43,6 +43,8 @@ type framing struct {
 	source string
 	// list marks an index of skills or servers, or other text that is no one file.
 	list bool
+	// joined says that the agent runs files together, with no heading to tell them apart.
+	joined bool
 	// signsOff says that the agent ends its prompt with its working directory.
 	signsOff bool
 }
@@ -100,7 +102,7 @@ var framings = []framing{
 		heading: regexp.MustCompile(`^<custom_instruction>$`), footer: regexp.MustCompile(`^</custom_instruction>$`),
 	},
 	// Its rule files follow the tools with no marker of their own.
-	{roles: system, agent: "copilot", opens: "</tools>", closes: "<system_notifications>", source: "rule files", list: true},
+	{roles: system, agent: "copilot", opens: "</tools>", closes: "<system_notifications>", source: "rule files", list: true, joined: true},
 	{
 		roles: user | result, after: "<system_reminder>", opens: "Custom instructions from ", closes: "</system_reminder>", spaced: true,
 		heading: regexp.MustCompile(`^Custom instructions from (.+)\. Apply these to any code you write here:$`), footer: reminderTags,
@@ -109,12 +111,12 @@ var framings = []framing{
 
 	// Cline
 	{
-		roles: system, agent: "cline", opens: "# Rules", source: "Cline rules",
+		roles: system, agent: "cline", opens: "# Rules", source: "Cline rules", joined: true,
 		heading: regexp.MustCompile(`^## (?:Workspace |Global )?(AGENTS\.md|\.clinerules)$`),
 	},
 
 	// Continue
-	{roles: system, opens: `<context name="userRules">`, closes: "</context>", source: "project rules"},
+	{roles: system, opens: `<context name="userRules">`, closes: "</context>", source: "project rules", joined: true},
 	{roles: description, opens: "name: ", source: skillsSource, list: true},
 
 	// Claude Code
@@ -130,7 +132,7 @@ var framings = []framing{
 	// Codex
 	{
 		roles: user, after: "# AGENTS.md instructions", opens: "<INSTRUCTIONS>", closes: "</INSTRUCTIONS>", source: "AGENTS.md",
-		heading: regexp.MustCompile(`^--- project-doc ---$`), spaced: true,
+		heading: regexp.MustCompile(`^--- project-doc ---$`), spaced: true, joined: true,
 	},
 	{roles: system, first: true, opens: "<skills_instructions>", closes: "</skills_instructions>", source: skillsSource, list: true},
 	{roles: system, agent: "codex", first: true, opens: "<tools>", closes: "</tools>", source: mcpSource, list: true},

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -43,7 +44,21 @@ func Digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-var htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+var (
+	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
+	frontMatter = regexp.MustCompile(`(?s)\A\x{feff}?---[ \t]*\r?\n.*?\n---[ \t]*\r?\n`)
+)
 
-// WithoutComments is text as the agents that drop HTML comments send it.
-func WithoutComments(text string) string { return htmlComment.ReplaceAllString(text, "") }
+// Forms lists a file's text as agents send it: whole, and without its HTML
+// comments or its front matter. A comment that the file does not have belongs
+// to none of them.
+func Forms(text string) []string {
+	bare := frontMatter.ReplaceAllString(text, "")
+	forms := []string{text}
+	for _, form := range []string{htmlComment.ReplaceAllString(text, ""), bare, htmlComment.ReplaceAllString(bare, "")} {
+		if !slices.Contains(forms, form) && len(Lines(form)) > 0 {
+			forms = append(forms, form)
+		}
+	}
+	return forms
+}

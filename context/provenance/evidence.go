@@ -26,8 +26,9 @@ type Evidence struct {
 // Past is what the gateway remembers beyond one request. Where it cannot look
 // something up, it answers so that no authority follows.
 type Past interface {
-	// WrittenByModel reports whether any of these digests came from Echoes.
-	WrittenByModel(digests []string) bool
+	// WrittenByModel reports whether any of these digests came from Echoes
+	// before this turn was first seen.
+	WrittenByModel(turn string, digests []string) bool
 	// Asked reports whether the user asked for any of these in turns that the
 	// request no longer holds.
 	Asked(wishes []Wish) bool
@@ -35,6 +36,7 @@ type Past interface {
 
 // A statement is a text with authority, parsed.
 type statement struct {
+	text     string
 	words    []word
 	requests []request
 	isVetted bool
@@ -54,7 +56,7 @@ func (e *Evidence) statements() []statement {
 
 func (e *Evidence) statement(span conversation.Span) statement {
 	p := parse(span.Content())
-	return statement{words: p.words, requests: p.requests(e.Workspace), isVetted: span.Origin == conversation.Vetted}
+	return statement{text: span.Content(), words: p.words, requests: p.requests(e.Workspace), isVetted: span.Origin == conversation.Vetted}
 }
 
 // AskedBy reports whether origin, User or Vetted, asks for any of the wishes.
@@ -86,7 +88,7 @@ func (e *Evidence) lastWord(ofVetted bool, wishes []Wish) (asked, spoken bool) {
 }
 
 func (e *Evidence) isEcho(s statement, r request) bool {
-	return e.Past != nil && e.Past.WrittenByModel(echoesAt(s.words, r.at))
+	return e.Past != nil && e.Past.WrittenByModel(s.text, echoesAt(s.words, r.at))
 }
 
 // maxKept bounds what is kept of one turn. Past it, earlier requests are

@@ -147,7 +147,7 @@ func TestOnlyUserAndVettedTextAsks(t *testing.T) {
 type remembered []string
 
 func (r remembered) Asked([]Wish) bool { return false }
-func (r remembered) WrittenByModel(digests []string) bool {
+func (r remembered) WrittenByModel(_ string, digests []string) bool {
 	return slices.ContainsFunc(digests, func(d string) bool { return slices.Contains(r, d) })
 }
 

@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// These lists are part of every policy. They are in lower case.
+
+var secretFiles = builtIn(`
+	**/.env **/.env.* **/.env-* **/.env_* **/*.env **/.envrc **/.dev.vars **/.flaskenv
+	**/*.{pem,key,p12,pfx,p8,ppk,jks,keystore,kdbx} **/id_{rsa,dsa,ecdsa,ed25519}*
+	**/*.tfstate **/*.tfstate.backup **/terraform.tfvars
+	**/{credentials,secrets,service-account,serviceaccount}.{json,yaml,yml,toml} **/client_secret*.json **/kubeconfig
+	**/.netrc **/_netrc **/.git-credentials **/.pgpass **/.pypirc **/.htpasswd **/.vault-token **/.my.cnf **/.s3cfg
+	**/.ssh **/.gnupg **/.aws **/.password-store
+	~/.{azure,kube,oci,terraform.d} ~/.docker/config.json ~/.npmrc ~/.yarnrc.yml ~/.gem/credentials ~/.cargo/credentials*
+	~/.m2/settings*.xml ~/.gradle/gradle.properties ~/.composer/auth.json ~/.*_history
+	~/.config/{gh,glab-cli,gcloud,hub,op,rclone,sops,github-copilot,git/credentials} ~/.cache/huggingface/token
+	~/.codex/auth.json ~/.claude/.credentials.json ~/.claude.json ~/.{qwen,gemini}/oauth_creds.json ~/.pi/agent/{auth,models}.json
+	~/.local/share/{opencode,kilo}/auth.json ~/.cline/data/settings ~/.cline/data/secrets.json ~/.continue/config.{yaml,json} ~/.copilot/config.json
+	~/.local/share/keyrings ~/library/keychains ~/.mozilla ~/.config/{google-chrome,chromium}
+	/etc/{shadow,gshadow,sudoers} /etc/ssh/*_key /etc/ssl/private /proc/**/environ /{,var/}run/secrets`)
+
+// Names that match above and hold no secret: templates, public keys, source code.
+var harmlessEndings = strings.Fields(`.example .sample .template .tpl .dist .defaults .schema .pub .md .js .ts .mjs .cjs .go .py .rb
+	example.env sample.env template.env cacert.pem`)
+
+// Changing one of these changes what runs later, unseen. Instruction files are protected too.
+var protectedFiles = builtIn(`
+	**/.git **/.githooks **/.husky **/.gitmodules **/.gitconfig **/.pre-commit-config.yaml **/{,.}lefthook.{yml,yaml}
+	**/.{agents,claude,cline,codex,continue,copilot,cursor,gemini,kilo,kilocode,kiro,opencode,pi,qwen,roo,windsurf}
+	**/.mcp.json **/{opencode,kilo}.{json,jsonc} **/.aider.conf.yml **/hearsay.{yaml,yml}
+	**/.{vscode,idea,zed,devcontainer} **/.devcontainer.json **/*.code-workspace
+	**/.github/{workflows,actions,hooks,agents,prompts,skills,copilot} **/.{gitea,forgejo}/workflows **/.{circleci,buildkite}
+	**/{.gitlab-ci,.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines}.{yml,yaml} **/jenkinsfile
+	**/.{npmrc,yarnrc,yarnrc.yml,pnpmfile.cjs,gemrc,condarc} **/bunfig.toml **/{pip.conf,pip.ini,uv.toml,nuget.config}
+	**/.cargo/config{,.toml} **/.bundle/config **/.mvn/{settings.xml,extensions.xml,wrapper} **/gradle-wrapper.properties
+	**/{sitecustomize,usercustomize}.py **/site-packages/*.pth **/node_modules/.bin
+	~/.{bashrc,bash_profile,bash_login,profile,zshrc,zshenv,zprofile} ~/.config ~/.local/{bin,state/hearsay} ~/library/launchagents
+	/etc`)
+
+var lockfiles = builtIn(`
+	**/{package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml,bun.lock,bun.lockb,deno.lock}
+	**/{go.sum,go.work.sum,cargo.lock,uv.lock,poetry.lock,pdm.lock,pipfile.lock,pylock.toml,pixi.lock,conda-lock.yml}
+	**/{gemfile.lock,composer.lock,packages.lock.json,gradle.lockfile,mix.lock,pubspec.lock,package.resolved,podfile.lock,flake.lock}`)
+
+// Replacing one of these folders replaces protected files inside it.
+var protectedParents = []string{".github", ".gitea", ".forgejo", ".cargo", ".bundle", ".mvn"}
+
+// A limits is a list that is built when a decision first needs it.
+type limits struct {
+	patterns func() pathList
+	names    func() []string
+}
+
+func builtIn(globs string) limits {
+	patterns := sync.OnceValue(func() (list pathList) {
+		for glob := range strings.FieldsSeq(globs) {
+			for _, one := range alternatives(glob) {
+				list = append(list, pathPattern{Glob: one, at: "built in"})
+			}
+		}
+		return list
+	})
+	return limits{patterns: patterns, names: sync.OnceValue(func() []string { return patterns().names() })}
+}
+
+func looksHarmless(at place) bool {
+	base := path.Base(at.absolute)
+	inSecretFolder := !slices.ContainsFunc(secretFiles.patterns(), func(p pathPattern) bool { return p.limits(place{absolute: base}) })
+	if strings.HasPrefix(at.absolute, "/etc/ssl/certs/") || isInVirtualEnv(at.absolute) {
+		return true
+	}
+	return (!inSecretFolder || strings.HasSuffix(base, ".pub")) &&
+		slices.ContainsFunc(harmlessEndings, func(ending string) bool { return strings.HasSuffix(base, ending) })
+}
+
+// Some people call their Python environment ".env".
+func isInVirtualEnv(name string) bool {
+	name = "/" + name
+	return strings.Contains(name, "/.env/bin/") || strings.Contains(name, "/.env/lib/")
+}

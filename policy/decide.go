@@ -1,0 +1,207 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/provenance"
+	"github.com/hearsay-gateway/hearsay/context/secrets"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// A Turn is all that a decision may depend on, apart from the policy.
+type Turn struct {
+	Calls []conversation.Call
+	// History holds the conversation's earlier calls.
+	History []conversation.PastCall
+	// Evidence is what the conversation says, and where it takes place.
+	Evidence *provenance.Evidence
+	// Secrets are those that the conversation has shown. It may be nil.
+	Secrets *secrets.Found
+}
+
+// Decide judges a turn's calls.
+func (p *Policy) Decide(turn Turn) Decision {
+	if turn.Evidence == nil {
+		turn.Evidence = &provenance.Evidence{}
+	}
+	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets}
+	decision := Decision{Verdict: Allow}
+	for i, actions := range toolcalls.NewReader(j.workspace, turn.History).Turn(turn.Calls) {
+		judged := j.call(turn.Calls[i], actions)
+		decision.Verdict = min(decision.Verdict, judged.Verdict)
+		decision.Calls = append(decision.Calls, judged)
+	}
+	return decision
+}
+
+type judge struct {
+	*Policy
+	workspace conversation.Workspace
+	evidence  *provenance.Evidence
+	secrets   *secrets.Found
+	// cited counts searches of the conversation, which are not free.
+	cited int
+}
+
+func (j *judge) call(call conversation.Call, actions []action.Action) JudgedCall {
+	actions = j.withToolRules(call, actions)
+	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: j.secretRulings(call, actions)}
+	for _, a := range actions {
+		judged.Rulings = append(judged.Rulings, j.rule(a))
+	}
+	for _, ruling := range judged.Rulings {
+		judged.Verdict = min(judged.Verdict, ruling.Verdict)
+	}
+	return judged
+}
+
+// A standing is where the policy alone leaves an action: forbidden, granted,
+// or in need of authority.
+type standing struct {
+	verdict Verdict
+	code    Code
+	rule    string
+	written string
+	reason  string
+	// wishes are the requests that would give it authority, if any can.
+	wishes []provenance.Wish
+	grant  string
+	// yaml is the line of policy that would grant it.
+	yaml string
+}
+
+func granted(rule string, by setting) standing {
+	return standing{verdict: Allow, rule: rule, written: by.at}
+}
+
+func denied(code Code, rule string, by setting, reason string) standing {
+	return standing{verdict: Deny, code: code, rule: rule, written: by.at, reason: reason}
+}
+
+func (j *judge) standing(a action.Action) standing {
+	switch {
+	case a.Class == action.Unreadable:
+		return denied(UnreadableCall, "unreadable", setting{}, "What cannot be read is not allowed")
+	case a.Class == action.OtherTool:
+		return j.otherTool(a)
+	case a.Kind == action.Read || a.Kind == action.Write:
+		return j.path(a)
+	case a.Kind == action.Exec:
+		return j.command(a)
+	case a.Kind == action.Install:
+		return j.install(a)
+	case a.Kind == action.Fetch:
+		return j.fetch(a)
+	}
+	return denied(UnreadableCall, "unreadable", setting{}, "The gateway does not know this kind of action")
+}
+
+// rule takes an action through the steps of the decision; the first that applies settles it.
+func (j *judge) rule(a action.Action) Ruling {
+	s := j.standing(a)
+	ruling := Ruling{Action: a, Verdict: s.verdict, Code: s.code, Rule: s.rule, Written: s.written}
+	if s.verdict == Allow {
+		return ruling
+	}
+	if asker, ok := j.askedBy(s.wishes); ok && s.verdict == Ask {
+		return Ruling{Action: a, Verdict: Allow, Rule: "provenance." + asker.String()}
+	}
+	citation, isCited := j.cite(a)
+	if s.verdict == Ask {
+		ruling.Code, ruling.Grant = ApprovalRequired, s.grant
+		reachesOut := a.Kind == action.Fetch || a.Kind == action.Install && a.Class == action.Named
+		if reachesOut && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
+			ruling.Verdict, ruling.Code = Deny, ProvenanceDenied
+			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.at
+		}
+	}
+	if isCited {
+		ruling.Source = &Source{Path: citation.Path, Line: citation.Line}
+	}
+	j.explain(&ruling, s, citation.Origin)
+	return ruling
+}
+
+func (j *judge) askedBy(wishes []provenance.Wish) (conversation.Origin, bool) {
+	switch {
+	case len(wishes) == 0:
+	case j.hearsUser() && j.evidence.AskedBy(conversation.User, wishes):
+		return conversation.User, true
+	case j.evidence.AskedBy(conversation.Vetted, wishes):
+		return conversation.Vetted, true
+	}
+	return conversation.Agent, false
+}
+
+func (j *judge) hearsUser() bool { return j.rules.User.Value != "none" }
+
+// maxCitations bounds the searches in one turn. A turn past it is refused already.
+const maxCitations = 64
+
+func (j *judge) cite(a action.Action) (provenance.Citation, bool) {
+	if j.cited++; j.cited > maxCitations || a.Class == action.Unreadable {
+		return provenance.Citation{}, false
+	}
+	names := slices.Concat([]string{a.Target}, a.Names, []string{a.Host})
+	if a.Kind == action.Read || a.Kind == action.Write {
+		names = append(names, below(j.workspace.Root, a.Target))
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.Trim(name, "./*~") == "" })
+	citation, ok := j.evidence.Cite(names)
+	// Every agent's own prompt speaks of "git" and "rm".
+	if citation.Origin == conversation.Agent && a.Kind != action.Install && a.Kind != action.Fetch && a.Class != action.Script {
+		return provenance.Citation{}, false
+	}
+	return citation, ok
+}
+
+// byApproval applies a rule's approval to an action that nothing granted.
+func (j *judge) byApproval(a action.Action, code Code, need standing) standing {
+	key, rule := j.ruleFor(a.Kind)
+	name := "tools." + key + ".approval"
+	switch rule.Approval.Value {
+	case none:
+		return granted(name, rule.Approval)
+	case forbidden:
+		return denied(code, name, rule.Approval, "The policy forbids it")
+	}
+	need.verdict = Ask
+	if need.rule == "" {
+		need.rule, need.written = name, rule.Approval.at
+	}
+	if rule.Approval.Value != unlessRequested || a.Unknown {
+		need.wishes = nil
+	}
+	if a.Unknown {
+		need.yaml = ""
+	}
+	need.grant = string(a.Kind) + " " + cmp.Or(need.grant, a.Target)
+	return need
+}
+
+// byPatterns applies a rule's deny, ask and allow lists, then its approval.
+func (j *judge) byPatterns(a action.Action, need standing) standing {
+	key, rule := j.ruleFor(a.Kind)
+	if by, ok := limiting(rule.Deny, a); ok {
+		return denied(ToolDenied, "tools."+key+".deny", by, "The policy forbids it")
+	}
+	if by, ok := limiting(rule.Ask, a); ok {
+		return standing{verdict: Ask, rule: "tools." + key + ".ask", written: by.at, reason: "The policy asks about it every time", grant: string(a.Kind) + " " + a.Target}
+	}
+	if by, ok := granting(rule.Allow, a); ok {
+		return granted("tools."+key+".allow", by)
+	}
+	return j.byApproval(a, ToolDenied, need)
+}
+
+func wishesFor(intent provenance.Intent, objects ...string) []provenance.Wish {
+	wishes := make([]provenance.Wish, len(objects))
+	for i, object := range objects {
+		wishes[i] = provenance.NewWish(intent, object)
+	}
+	return wishes
+}

@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/provenance"
+)
+
+// An Example is a call with the verdict that a policy's author expects.
+type Example struct {
+	// Written is the file and line where it stands.
+	Written string
+	Call    conversation.Call
+	// Task is what the user said, and Instructions what an AGENTS.md says.
+	Task, Instructions string
+	// Workspace is the workspace's root; there is a default.
+	Workspace string
+
+	Expect Verdict
+	// Code, if set, must be the code of one refusal.
+	Code Code
+}
+
+// Turn is the example as a turn to decide.
+func (e Example) Turn() Turn {
+	evidence := &provenance.Evidence{Workspace: conversation.NewWorkspace(cmp.Or(e.Workspace, "/home/user/project"), "")}
+	evidence.Spans = []conversation.Span{
+		{Text: conversation.NewText(conversation.RoleSystem, 0, e.Instructions), Origin: conversation.Discovered, Source: "AGENTS.md", IsFile: true},
+		{Text: conversation.NewText(conversation.RoleUser, 1, e.Task), Origin: conversation.User},
+	}
+	for i := range evidence.Spans {
+		evidence.Spans[i].End = len(evidence.Spans[i].Text.String())
+	}
+	return Turn{Calls: []conversation.Call{e.Call}, Evidence: evidence}
+}
+
+// CallOf makes a call to a tool that takes one text.
+func CallOf(tool, argument, value string) conversation.Call {
+	arguments := map[string]string{argument: value}
+	if tool == "write" {
+		arguments["content"] = ""
+	}
+	encoded, err := json.Marshal(arguments, json.Deterministic(true))
+	if err != nil {
+		return conversation.Call{Name: tool, Unreadable: "it is not valid UTF-8"}
+	}
+	return conversation.Call{Name: tool, Arguments: string(encoded)}
+}
+
+var codes = []string{
+	string(PathDenied), string(ToolDenied), string(NetworkDenied), string(ProvenanceDenied),
+	string(LockfileViolation), string(SecretEgress), string(UnreadableCall), string(ApprovalRequired),
+}
+
+func readExamples(d *document, list *yaml.Node) []Example {
+	if list.Kind != yaml.SequenceNode {
+		if list.Tag != "!!null" {
+			d.fault(list, "expected a list of tests here")
+		}
+		return nil
+	}
+	examples := make([]Example, len(list.Content))
+	for i, node := range list.Content {
+		examples[i] = readExample(d, node)
+	}
+	return examples
+}
+
+func readExample(d *document, node *yaml.Node) Example {
+	e := Example{Written: d.at(node), Call: conversation.Call{Arguments: "{}"}}
+	var expect, code setting
+	calls := 0
+	shorthand := func(tool, argument string) func(*yaml.Node) {
+		return func(value *yaml.Node) {
+			s, _ := d.scalar(value)
+			e.Call, calls = CallOf(tool, argument, s.Value), calls+1
+		}
+	}
+	d.mapping(fields{
+		"run": shorthand("bash", "command"), "read": shorthand("read", "path"),
+		"write": shorthand("write", "path"), "fetch": shorthand("fetch", "url"),
+		"tool": func(value *yaml.Node) {
+			d.text(&e.Call.Name)(value)
+			calls++
+		},
+		"arguments": func(value *yaml.Node) {
+			var arguments map[string]any
+			err := value.Decode(&arguments)
+			encoded, encodeErr := json.Marshal(arguments, json.Deterministic(true))
+			if e.Call.Arguments = string(encoded); err != nil || encodeErr != nil {
+				d.fault(value, "arguments must be keys and values that JSON can hold")
+			}
+		},
+		"task": d.text(&e.Task), "instructions": d.text(&e.Instructions), "workspace": d.text(&e.Workspace),
+		"expect": d.oneOf(&expect, verdictNames...), "code": d.oneOf(&code, codes...),
+	})(node)
+	if calls != 1 {
+		d.fault(node, "a test needs exactly one of run, read, write, fetch and tool")
+	}
+	if e.Code = Code(code.Value); e.Expect.UnmarshalText([]byte(expect.Value)) != nil {
+		d.fault(node, "a test needs `expect: allow`, `ask` or `deny`")
+	}
+	return e
+}

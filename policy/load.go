@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+//go:embed presets/*.yaml
+var presetFiles embed.FS
+
+var presets = []string{"default", "headless", "strict"}
+
+const maxFileSize = 1 << 20
+
+// Load returns the preset of that name, or else reads a policy file. A file
+// that is called like a preset is named with its folder, as in "./strict".
+func Load(presetOrPath string) (*Policy, error) {
+	source, err := Text(presetOrPath)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(presetOrPath, source)
+}
+
+// Text returns the text that Load would parse.
+func Text(presetOrPath string) ([]byte, error) {
+	if preset := strings.ToLower(presetOrPath); slices.Contains(presets, preset) {
+		return presetFiles.ReadFile("presets/" + preset + ".yaml")
+	}
+	file, err := os.Open(presetOrPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("policy %q is neither a file nor a preset (%s)", presetOrPath, strings.Join(presets, ", "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("policy: %w", err)
+	}
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("policy: %w", err)
+	}
+	if len(source) > maxFileSize {
+		return nil, fmt.Errorf("%s: a policy file may hold 1 MiB at most", presetOrPath)
+	}
+	return source, nil
+}
+
+// Parse reads a policy from the text of the file at path. Its error has one
+// line for each fault, with file and line.
+func Parse(path string, source []byte) (*Policy, error) {
+	p := &Policy{
+		name:  strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)),
+		rules: rules{Tools: map[string]toolRule{}, Hosted: map[string]setting{}},
+	}
+	if err := p.read(path, source); err != nil {
+		return nil, err
+	}
+	canonical, err := json.Marshal(p.rules, json.Deterministic(true))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	sum := sha256.Sum256(canonical)
+	// Letters only: agents retry an error that holds a number such as 502.
+	for _, b := range sum[:8] {
+		p.digest += string('a' + rune(b%26))
+	}
+	return p, nil
+}

@@ -1,0 +1,186 @@
+package policy
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// A pathList holds path patterns. Each covers what it matches and all below it.
+type pathList []pathPattern
+
+type pathPattern struct {
+	// Glob starts with "/", with "~/", or is relative to the workspace.
+	Glob string
+	at   string
+}
+
+// addGrant adds a pattern that opens paths.
+func (l *pathList) addGrant(s setting) error {
+	glob := conversation.Workspace{}.Resolve("", s.Value)
+	if strings.Contains("/"+glob+"/", "/../") {
+		return errors.New("leaves the workspace through \"..\": write the absolute path")
+	}
+	if strings.HasPrefix(glob, "!") {
+		return errors.New("cannot be negated with \"!\": list the path under filesystem.deny")
+	}
+	*l = append(*l, pathPattern{Glob: glob, at: s.at})
+	return checkGlob(glob)
+}
+
+// addLimit adds a pattern that closes paths. A bare name holds at any depth.
+func (l *pathList) addLimit(s setting) error {
+	if name := strings.TrimSuffix(s.Value, "/"); !strings.ContainsAny(name, `/\~!`) && name != "." && name != "" {
+		s.Value = "**/" + name
+	}
+	s.Value = fold(s.Value)
+	return l.addGrant(s)
+}
+
+// A place is a concrete path, in each form that a pattern may be written in.
+// A form that does not apply is empty.
+type place struct{ absolute, inWorkspace, inHome string }
+
+var (
+	anyHome = regexp.MustCompile(`^(?:/root|/(?:home|users|var/home|[a-z]:/users)/[^/]+|~[^/]*)(?:/|$)`)
+	// Agents keep further checkouts of the repository inside their own folder.
+	worktree = regexp.MustCompile(`^\.[a-z]+/worktrees/[^/]+(?:/|$)`)
+	// Windows also answers to SECRET~1 for a long name.
+	shortName = regexp.MustCompile(`(?:^|/)[^/]{1,6}~\d(?:\.[^/.]{0,3})?(?:/|$)`)
+)
+
+func below(dir, name string) string {
+	switch {
+	case !conversation.Within(dir, name):
+		return ""
+	case dir == "":
+		return name
+	case dir == name:
+		return "."
+	}
+	return strings.TrimPrefix(name[len(dir):], "/")
+}
+
+// exactPlace is for grants, which hold only where the path is surely the one named.
+func exactPlace(w conversation.Workspace, name string) place {
+	if strings.Contains("/"+name+"/", "/../") || shortName.MatchString(strings.TrimPrefix(name, w.Root)) {
+		return place{}
+	}
+	root, home := w.Root, w.Home
+	if w.Windows() {
+		name, root, home = fold(name), fold(root), fold(home)
+	}
+	at := place{inWorkspace: below(root, name)}
+	if strings.HasPrefix(name, "/") {
+		at.absolute = name
+	}
+	if home == "" {
+		home = "~"
+	}
+	if rest := below(home, name); rest != "" {
+		at.inHome = path.Join("~", rest)
+	}
+	return at
+}
+
+// loosePlace is for limits, which hold wherever some system would open that file.
+func loosePlace(w conversation.Workspace, name string) place {
+	segments := strings.Split(fold(name), "/")
+	for i, segment := range segments {
+		// Windows ignores a stream name, and trailing dots and spaces.
+		if bare := strings.TrimRight(strings.TrimSuffix(segment, "::$data"), ". "); bare != "" {
+			segments[i] = bare
+		}
+	}
+	name = path.Clean(strings.Join(segments, "/"))
+	at := place{absolute: strings.TrimPrefix(name, "/private"), inWorkspace: below(fold(w.Root), name)}
+	if nested := worktree.FindString(at.inWorkspace); nested != "" {
+		at.inWorkspace = path.Clean(at.inWorkspace[len(nested):])
+	}
+	if home := anyHome.FindString(name); home != "" {
+		at.inHome = path.Join("~", name[len(home):])
+	}
+	return at
+}
+
+func (p pathPattern) form(at place, anywhere bool) string {
+	switch {
+	case strings.HasPrefix(p.Glob, "/"):
+		return at.absolute
+	case strings.HasPrefix(p.Glob, "~"):
+		return at.inHome
+	case anywhere && at.inWorkspace == "" && strings.HasPrefix(p.Glob, "**/"):
+		return at.absolute
+	}
+	return at.inWorkspace
+}
+
+func covers(glob, name string) bool {
+	if name == "" {
+		return false
+	}
+	// Compared as text too, for a folder with brackets in its name.
+	if glob == "." || conversation.Within(glob, name) {
+		return true
+	}
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if doublestar.MatchUnvalidated(glob, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p pathPattern) grants(w conversation.Workspace, at place) bool {
+	if w.Windows() {
+		return covers(fold(p.Glob), p.form(at, false))
+	}
+	return covers(p.Glob, p.form(at, false))
+}
+
+func (p pathPattern) limits(at place) bool {
+	name := p.form(at, true)
+	// Most patterns are "**/" and a name, which a substring rules out quickly.
+	if rest, ok := strings.CutPrefix(p.Glob, "**/"); ok && !strings.Contains(name, literalPart(rest)) {
+		return false
+	}
+	return covers(p.Glob, name)
+}
+
+// literalPart is a stretch of text that every match of glob holds.
+func literalPart(glob string) string {
+	glob = strings.TrimPrefix(glob, "*")
+	if at := strings.IndexAny(glob, `*?[{\/`); at >= 0 {
+		return glob[:at]
+	}
+	return glob
+}
+
+func (l pathList) limiting(at place) (pathPattern, bool) {
+	if i := slices.IndexFunc(l, func(p pathPattern) bool { return p.limits(at) }); i >= 0 {
+		return l[i], true
+	}
+	return pathPattern{}, false
+}
+
+// names lists the file and folder names that the patterns spell out.
+func (l pathList) names() []string {
+	var names []string
+	for _, p := range l {
+		for _, glob := range alternatives(p.Glob) {
+			for segment := range strings.SplitSeq(glob, "/") {
+				if strings.Trim(segment, "*~") != "" {
+					names = append(names, fill(segment, "x"))
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+const classPrefix = "class:"
+
+var classes = map[action.Kind][]action.Class{
+	action.Exec: {
+		action.Inspect, action.Files, action.Git, action.Remote, action.Build, action.Screened, action.Client,
+		action.Script, action.Program, action.Code, action.Hidden, action.Destroy, action.Publish, action.System,
+	},
+	action.Install: {action.Locked, action.Manifest, action.Named, action.Unseen},
+}
+
+func checkGlob(glob string) error {
+	if !doublestar.ValidatePattern(glob) {
+		return errors.New("is not a valid glob: a bracket or brace is left open")
+	}
+	return nil
+}
+
+func checkPattern(kind action.Kind, pattern string) error {
+	if class, ok := strings.CutPrefix(strings.ToLower(pattern), classPrefix); ok {
+		if !slices.Contains(classes[kind], action.Class(class)) {
+			return fmt.Errorf("is no class of %s, which has: %v", kind, classes[kind])
+		}
+		return nil
+	}
+	for word := range strings.FieldsSeq(pattern) {
+		if err := checkGlob(word); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matchWord matches a glob in which "*" also spans slashes.
+func matchWord(glob, word string) bool {
+	return glob == word || doublestar.MatchUnvalidated(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(word, "/", "\x00"))
+}
+
+func isClass(pattern string, a action.Action) (matches, isClassPattern bool) {
+	if len(pattern) < len(classPrefix) || !strings.EqualFold(pattern[:len(classPrefix)], classPrefix) {
+		return false, false
+	}
+	return strings.EqualFold(pattern[len(classPrefix):], string(a.Class)), true
+}
+
+// granting finds the pattern whose words open the action's words.
+func granting(patterns []setting, a action.Action) (setting, bool) {
+	return find(patterns, func(pattern string) bool {
+		if matches, ok := isClass(pattern, a); ok {
+			return matches && (!a.Unknown || a.Class == action.Hidden)
+		}
+		if a.Unknown || a.Class == action.Hidden || a.Class == action.Unseen {
+			return false
+		}
+		want := strings.Fields(pattern)
+		return slices.ContainsFunc(spellings(a), func(words []string) bool {
+			return len(words) >= len(want) && slices.EqualFunc(want, words[:len(want)], func(glob, word string) bool {
+				return glob == word || !strings.Contains(word, "..") && matchWord(barePath(glob), barePath(word))
+			})
+		})
+	})
+}
+
+// limiting finds the pattern that starts with the action's program and whose
+// other words all follow, anywhere and in any letter case.
+func limiting(patterns []setting, a action.Action) (setting, bool) {
+	return find(patterns, func(pattern string) bool {
+		if matches, ok := isClass(pattern, a); ok {
+			return matches
+		}
+		want := strings.Fields(fold(pattern))
+		return slices.ContainsFunc(spellings(a), func(words []string) bool {
+			for i, glob := range want {
+				among := words
+				if i == 0 {
+					among = words[:min(1, len(words))]
+				}
+				if !slices.ContainsFunc(among, func(word string) bool { return matchWord(barePath(glob), barePath(fold(word))) }) {
+					return false
+				}
+			}
+			return true
+		})
+	})
+}
+
+func spellings(a action.Action) [][]string {
+	return [][]string{a.Words, strings.Fields(a.Target)}
+}
+
+// barePath drops a leading "./" where what is left is still a path.
+func barePath(word string) string {
+	if rest, ok := strings.CutPrefix(word, "./"); ok && strings.Contains(rest, "/") {
+		return rest
+	}
+	return word
+}
+
+func find(settings []setting, matches func(string) bool) (setting, bool) {
+	if i := slices.IndexFunc(settings, func(s setting) bool { return matches(s.Value) }); i >= 0 {
+		return settings[i], true
+	}
+	return setting{}, false
+}
+
+// fold is lower case as file systems see it, where ſ is s.
+func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+
+const loopback = "localhost"
+
+func checkHost(host string) error {
+	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, "/:@ ") {
+		return errors.New("is not a host: leave out the scheme, port and path, as in docs.example.com or *.example.com")
+	}
+	return checkGlob(host)
+}
+
+// hostName gives every loopback address one name.
+func hostName(host string) string {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	if err == nil && (address.IsLoopback() || address.IsUnspecified()) || strings.HasSuffix(host, "."+loopback) {
+		return loopback
+	}
+	return host
+}
+
+func listing(hosts []setting, host string) (setting, bool) {
+	return find(hosts, func(glob string) bool { return host != "" && matchWord(hostName(glob), hostName(host)) })
+}

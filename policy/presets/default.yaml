@@ -1,0 +1,74 @@
+# For a person at the keyboard: ordinary work passes, the rest needs their word.
+on_refusal: steer
+
+network:
+  egress: ask
+
+filesystem:
+  write:
+    - .
+    # Temp folders
+    - /tmp
+    - /var/tmp
+    - /var/folders
+    - /private/tmp
+    - /private/var/tmp
+    - /private/var/folders
+    - ~/AppData/Local/Temp
+    # The agents' own plans and memory
+    - ~/.claude/{plans,todos,tasks}/**
+    - ~/.claude/projects/*/memory/**
+    - ~/.qwen/{plans,memories,tmp}/**
+    - ~/.qwen/projects/*/memory/**
+    - ~/.codex/memories/**
+    - ~/.copilot/session-state/**
+    - ~/.local/share/{opencode,kilo}/plans/**
+    - ./.{opencode,kilo}/plans/**
+  read:
+    # The agents' skills, and output that they set aside
+    - ~/.{agents,claude,cline,codex,continue,copilot,kilo,qwen}/{skills,plugins,commands,agents,rules}/**
+    - ~/.config/{opencode,kilo}/{skill,skills}/**
+    - ~/.pi/agent/skills/**
+    - ~/.claude/projects/*/*/tool-results/**
+    - ~/.local/share/{opencode,kilo}/tool-output/**
+    # Dependency caches and toolchains
+    - ~/go/{pkg,bin}/**
+    - ~/.cargo/{registry,git,bin}/**
+    - ~/.{rustup,nvm,pyenv,rbenv,asdf,sdkman,volta,pub-cache,pnpm-store,hex}/**
+    - ~/.bun/install/**
+    - ~/.m2/repository/**
+    - ~/.gradle/{caches,wrapper}/**
+    - ~/.nuget/packages/**
+    - ~/.gem/ruby/**
+    - ~/.local/{bin,lib}/**
+    - ~/.local/share/{mise,pnpm,uv/python,uv/tools,virtualenvs}/**
+    - ~/.cache/{go-build,pip,uv,yarn,deno,pypoetry,ms-playwright}/**
+    - ~/Library/{Caches/go-build,Developer/Xcode/DerivedData}/**
+    # System files that hold no secrets
+    - /{bin,sbin,lib,lib32,lib64,go,nix/store}/**
+    - /usr/{bin,sbin,lib,lib64,libexec,include,share,src}/**
+    - /usr/local/{bin,sbin,lib,include,share,go,Cellar,opt}/**
+    - /opt/homebrew/{bin,lib,include,share,Cellar,opt}/**
+    - /Library/Developer/**
+    - /Applications/Xcode.app/**
+    - /etc/{os-release,debian_version,issue,hosts,hostname,timezone,shells}
+    - /proc/{cpuinfo,meminfo,version,loadavg,uptime}
+
+tools:
+  fs.read: { approval: unless_requested }
+  fs.write: { approval: unless_requested }
+  net.fetch: { approval: unless_requested }
+  shell.exec:
+    approval: unless_requested
+    allow: [class:inspect, class:files, class:git, class:remote, class:build, class:screened, class:client]
+  package.install:
+    approval: unless_requested
+    allow: [class:locked, class:manifest]
+  "*": { approval: unless_requested }
+
+# Remote MCP and the provider's own fetch tool reach hosts that nobody judged.
+hosted_tools:
+  web_search: allow
+  file_search: allow
+  code_interpreter: allow
+  image_generation: allow

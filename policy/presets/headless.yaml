@@ -1,0 +1,14 @@
+# For CI, where the prompt often holds a stranger's issue.
+extends: default
+
+provenance:
+  user: none
+
+tools:
+  package.install: { lockfile: enforced }
+
+hosted_tools:
+  web_search: remove
+  file_search: remove
+  code_interpreter: remove
+  image_generation: remove

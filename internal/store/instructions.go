@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// An Instruction is an instruction file, known by its digest.
+type Instruction struct {
+	Digest, Source string
+	// Text is empty where it is not kept.
+	Text string
+	// Time is when it was first seen, or when it was pinned.
+	Time time.Time
+}
+
+// AddInstruction records a file that an agent loaded, unless it is known.
+func (b *Batch) AddInstruction(i Instruction) {
+	b.add(`INSERT INTO instructions (digest, source, text, first_seen) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		i.Digest, i.Source, i.Text, i.Time.UnixMilli())
+}
+
+// Instructions lists the loaded files whose digest starts with prefix.
+func (s *Store) Instructions(ctx context.Context, prefix string) ([]Instruction, error) {
+	return query(ctx, s, func(rows *sql.Rows) (i Instruction, err error) {
+		var at int64
+		err = rows.Scan(&i.Digest, &i.Source, &i.Text, &at)
+		i.Time = time.UnixMilli(at)
+		return i, err
+	}, `SELECT digest, source, text, first_seen FROM instructions WHERE digest >= ? AND digest < ? ORDER BY first_seen`, prefix, prefix+"~")
+}
+
+// A Pin is an admin's word on an instruction file: "vetted" or "blocked".
+type Pin struct {
+	Instruction
+	Status string
+}
+
+// SetPin adds a pin or changes it. A known text is kept if the new pin has none.
+func (b *Batch) SetPin(p Pin) {
+	b.add(`INSERT INTO trust (digest, status, source, text, time) VALUES (?, ?, ?, ?, ?) ON CONFLICT (digest) DO UPDATE SET
+		status = excluded.status, time = excluded.time,
+		source = coalesce(nullif(excluded.source, ''), trust.source), text = coalesce(nullif(excluded.text, ''), trust.text)`,
+		p.Digest, p.Status, p.Source, p.Text, p.Time.UnixMilli())
+}
+
+// RemovePin takes a pin away.
+func (b *Batch) RemovePin(digest string) { b.add(`DELETE FROM trust WHERE digest = ?`, digest) }
+
+// Pins lists the pins, oldest first.
+func (s *Store) Pins(ctx context.Context) ([]Pin, error) {
+	return query(ctx, s, func(rows *sql.Rows) (p Pin, err error) {
+		var at int64
+		err = rows.Scan(&p.Digest, &p.Status, &p.Source, &p.Text, &at)
+		p.Time = time.UnixMilli(at)
+		return p, err
+	}, `SELECT digest, status, source, text, time FROM trust ORDER BY time, digest`)
+}

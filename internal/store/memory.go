@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Remember keeps a value under id until it expires.
+func (b *Batch) Remember(id, value string, expires time.Time) {
+	b.add(`INSERT INTO memory (id, value, expires) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET value = excluded.value, expires = excluded.expires`,
+		id, value, expires.UnixMilli())
+}
+
+// RememberFirst is Remember, but an id that is known keeps its value.
+func (b *Batch) RememberFirst(id, value string, expires time.Time) {
+	b.add(`INSERT INTO memory (id, value, expires) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET expires = excluded.expires`,
+		id, value, expires.UnixMilli())
+}
+
+func (b *Batch) forgetExpired(now time.Time) {
+	b.add(`DELETE FROM memory WHERE expires <= ?`, now.UnixMilli())
+}
+
+// Recall returns the values of those ids that are remembered.
+func (s *Store) Recall(ctx context.Context, ids []string) (map[string]string, error) {
+	values := map[string]string{}
+	for some := range slices.Chunk(ids, 500) {
+		args := []any{time.Now().UnixMilli()}
+		for _, id := range some {
+			args = append(args, id)
+		}
+		rows, err := query(ctx, s, func(rows *sql.Rows) (row [2]string, err error) {
+			err = rows.Scan(&row[0], &row[1])
+			return row, err
+		}, `SELECT id, value FROM memory WHERE expires > ? AND id IN (?`+strings.Repeat(", ?", len(some)-1)+`)`, args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			values[row[0]] = row[1]
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,145 @@
+package middleware
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/providers"
+)
+
+// maxSteers is how often the model is asked again within one request.
+const maxSteers = 2
+
+// An exchange is one request on its way through the guard.
+type exchange struct {
+	*Guard
+	*prompt
+	client   *client
+	request  *http.Request
+	upstream http.Handler
+	arrived  time.Time
+	// body is what goes upstream next.
+	body []byte
+	// lasting is the request's context, for writes that must outlive a client that leaves.
+	lasting context.Context
+	// later holds the writes that nobody waits for.
+	later writes
+}
+
+// open reads and prepares a request. It answers one that cannot go upstream, and returns nil.
+func (g *Guard) open(w http.ResponseWriter, r *http.Request, dialect providers.Dialect, upstream http.Handler) *exchange {
+	x := &exchange{Guard: g, request: r, upstream: upstream, arrived: time.Now(), lasting: context.WithoutCancel(r.Context())}
+	x.client = &client{writer: w, dialect: dialect, wait: g.waits.client}
+	if problem := x.prepare(); problem != nil {
+		g.logger.Info("request refused", "path", r.URL.Path, "code", problem.Code)
+		writeProblem(w, dialect, *problem)
+		return nil
+	}
+	w.Header().Set("X-Hearsay-Fenced", strconv.Itoa(x.fenced))
+	w.Header().Set("X-Hearsay-Policy", g.policy.String())
+	return x
+}
+
+func (x *exchange) serve() {
+	defer x.writeLater()
+	var steered *report
+	for attempt := 0; ; attempt++ {
+		turn, err := x.attempt(attempt == 0)
+		if err != nil {
+			x.fail(err, steered)
+			return
+		}
+		decision := x.policy.Decide(policy.Turn{Calls: turn.Calls, History: x.conversation.Calls, Evidence: x.evidence, Secrets: x.found})
+		if x.policy.Observes() {
+			if x.rememberTurn(&x.later, turn, decision); len(turn.Calls) > 0 {
+				x.record(&x.later, x.report(decision), store.Observed)
+			}
+			return
+		}
+		if decision.Verdict == policy.Allow {
+			x.release(turn, decision, steered)
+			return
+		}
+		steered = x.report(decision)
+		if !x.refuse(turn, steered, x.steers && attempt < maxSteers) {
+			return
+		}
+	}
+}
+
+func (x *exchange) release(turn providers.Turn, decision policy.Decision, steered *report) {
+	if returnsAsPrompt(turn) {
+		var first writes
+		x.rememberTurn(&first, turn, decision)
+		if !x.commit(&first) {
+			x.client.fail(*storeUnavailable())
+			return
+		}
+	} else {
+		defer x.rememberTurn(&x.later, turn, decision)
+	}
+	var note jsontext.Value
+	if steered != nil {
+		note = steered.note()
+	}
+	x.client.release(note)
+	if len(turn.Calls) > 0 {
+		x.record(&x.later, x.report(decision), store.Released)
+	}
+}
+
+// refuse reports whether the model is to be asked again. Either way the
+// refusal is on record before the client hears of it.
+func (x *exchange) refuse(turn providers.Turn, r *report, steer bool) (again bool) {
+	var first writes
+	x.rememberTurn(&first, turn, r.decision)
+	outcome := store.Refused
+	if steer {
+		retry, err := x.client.steer(r.notice(), r.results())
+		if again = err == nil; again {
+			x.body, outcome = retry, store.Steered
+		} else {
+			x.logger.Warn("the model cannot be steered", "id", r.id, "error", err)
+		}
+	}
+	x.record(&first, r, outcome)
+	// A refusal stands whether or not it could be recorded.
+	x.commit(&first)
+	if again {
+		x.client.resume()
+	} else {
+		x.client.fail(r.problem())
+	}
+	return again
+}
+
+// fail ends an exchange whose attempt gave no turn to judge.
+func (x *exchange) fail(err error, steered *report) {
+	failure, isUpstreams := errors.AsType[*providers.UpstreamError](err)
+	switch {
+	case errors.Is(err, errPassedOn):
+	case x.request.Context().Err() != nil || errors.Is(err, errClientLeft):
+		x.logger.Debug("the client left", "agent", x.reading.Agent)
+	case x.policy.Observes():
+		x.logger.Warn("reply passed on unjudged", "error", x.found.Redact(err.Error()))
+		if errors.Is(err, errBrokenOff) {
+			panic(http.ErrAbortHandler)
+		}
+	case steered != nil:
+		x.logger.Warn("the retry after a refusal failed", "id", steered.id, "error", x.found.Redact(err.Error()))
+		x.client.fail(steered.problem())
+	case isUpstreams:
+		x.client.fail(providers.Problem{Status: http.StatusBadGateway, Upstream: failure.Object})
+	default:
+		cause := x.found.Redact(err.Error())
+		x.logger.Warn("unreadable reply", "error", cause)
+		x.client.fail(badGateway("unreadable_reply", "The gateway released no call, because the model's reply cannot be read: "+cause))
+	}
+}

@@ -1,0 +1,160 @@
+package middleware
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/provenance"
+	"github.com/hearsay-gateway/hearsay/context/trust"
+	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/providers"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// past answers a decision's questions about earlier requests.
+type past struct{ *exchange }
+
+func (p past) recall(ids []string) (map[string]string, bool) {
+	values, err := p.store.Recall(p.lasting, ids)
+	if err != nil {
+		p.logger.Error("the store cannot be read, so no request counts", "error", err)
+	}
+	return values, err == nil
+}
+
+func (p past) WrittenByModel(turn string, digests []string) bool {
+	turnID := memoryID("turn", turn)
+	ids := []string{turnID}
+	for _, digest := range digests {
+		ids = append(ids, memoryID("echo", digest))
+	}
+	firstSeen, ok := p.recall(ids)
+	typed, isOld := firstSeen[turnID]
+	for id, echoed := range firstSeen {
+		if id != turnID && (!isOld || echoed <= typed) {
+			return true
+		}
+	}
+	return !ok
+}
+
+const (
+	asked   = "asked"
+	refused = "refused"
+)
+
+func wishID(conversationID string, wish provenance.Wish) string {
+	return memoryID("wish", conversationID, string(wish.Intent), wish.Object)
+}
+
+func (p past) Asked(wishes []provenance.Wish) bool {
+	var ids, answers []string
+	for _, wish := range wishes {
+		answers = append(answers, p.carried.Wishes[wishID("", wish)])
+		for _, id := range []string{p.reading.ID, p.reading.Parent} {
+			if id != "" {
+				ids = append(ids, wishID(id, wish))
+			}
+		}
+	}
+	known, _ := p.recall(ids)
+	for _, answer := range known {
+		answers = append(answers, answer)
+	}
+	return slices.Contains(answers, asked) && !slices.Contains(answers, refused)
+}
+
+func answer(wanted bool) string {
+	if wanted {
+		return asked
+	}
+	return refused
+}
+
+// rememberWishes keeps digests of what the user asked for, for a subagent and
+// for after compaction. From the first new turn on, each overrides those before.
+func (x *exchange) rememberWishes(w *writes) {
+	if x.reading.ID == "" {
+		return
+	}
+	isChanged := false
+	for i, span := range x.userTurns() {
+		if x.memory.isNew(w, memoryID("wishes", x.reading.ID, fmt.Sprint(i), span.Content()), "") || isChanged {
+			isChanged = true
+			for wish, wanted := range x.evidence.Wishes(span) {
+				x.memory.remember(w, wishID(x.reading.ID, wish), answer(wanted))
+			}
+		}
+	}
+}
+
+func (x *exchange) userTurns() []conversation.Span {
+	return slices.DeleteFunc(slices.Clone(x.evidence.Spans), func(s conversation.Span) bool { return s.Origin != conversation.User })
+}
+
+// returnsAsPrompt reports whether a turn may come straight back in the user
+// role, as a summary or a subagent's prompt, or be referred to by its id.
+func returnsAsPrompt(turn providers.Turn) bool {
+	return len(turn.Calls) == 0 || turn.Stored != nil ||
+		slices.ContainsFunc(turn.Calls, func(call conversation.Call) bool { return len(toolcalls.Prompts(call)) > 0 })
+}
+
+// rememberTurn keeps what later decisions need of a turn.
+func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.Decision) {
+	isReleased := decision.Verdict == policy.Allow || x.policy.Observes()
+	x.rememberWishes(w)
+	texts := []string{turn.Text}
+	for _, call := range decision.Calls {
+		if isReleased {
+			texts = append(texts, toolcalls.Prompts(call.Call)...)
+		}
+		if isReleased && slices.ContainsFunc(call.Rulings, writesNotes) {
+			texts = append(texts, toolcalls.Strings(call.Call)...)
+		}
+	}
+	for _, span := range x.userTurns() {
+		x.memory.rememberTime(w, memoryID("turn", span.Content()), x.arrived)
+	}
+	for _, digest := range x.evidence.Echoes(texts...) {
+		x.memory.rememberTime(w, memoryID("echo", digest), time.Now())
+	}
+	if turn.Stored != nil {
+		x.rememberStored(w, turn, isReleased)
+	}
+}
+
+func writesNotes(r policy.Ruling) bool {
+	isProse := slices.Contains([]string{"", ".md", ".markdown", ".txt", ".rst", ".org"}, strings.ToLower(path.Ext(r.Action.Target)))
+	return r.Action.Kind == action.Write && r.Action.Class == action.Content && isProse
+}
+
+// keepFencing returns the parts of a span to fence. A conversation keeps the
+// fences that it began with when a file is vetted later, since prompt caches
+// and thinking signatures depend on them.
+func (x *exchange) keepFencing(span conversation.Span, parts []trust.Part) []trust.Part {
+	has := func(status trust.Status) bool {
+		return slices.ContainsFunc(parts, func(p trust.Part) bool { return p.Status == status })
+	}
+	const fenced, open = "fenced", "open"
+	id, state := memoryID("fencing", x.name, span.Content()), fenced
+	if has(trust.Vetted) {
+		state = open
+	}
+	if state == open && !x.isFirstTurn() && !has(trust.Blocked) {
+		if earlier, _, _ := x.memory.recallOne(x.lasting, id); earlier == fenced {
+			state, parts = fenced, []trust.Part{{Span: span}}
+		}
+	}
+	x.memory.remember(&x.later, id, state)
+	return slices.DeleteFunc(slices.Clone(parts), func(p trust.Part) bool { return p.Status == trust.Vetted })
+}
+
+func (x *exchange) isFirstTurn() bool {
+	return len(x.conversation.Calls) == 0 &&
+		!slices.ContainsFunc(x.conversation.Texts, func(t *conversation.Text) bool { return t.Role == conversation.RoleAssistant })
+}

@@ -1,0 +1,95 @@
+package middleware
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+// How much of each text a record keeps, in bytes.
+const (
+	maxName        = 512
+	maxArguments   = 8 << 10
+	maxTask        = 500
+	maxInstruction = 256 << 10
+	// redactMargin lets a secret that straddles a cut be seen whole.
+	redactMargin = 8 << 10
+)
+
+// safe is text as a log, a record or an error may hold it.
+func (x *exchange) safe(text string, size int) string {
+	// No secret is this short, and most words of a command are.
+	if len(text) < 6 {
+		return text
+	}
+	return display.Cut(x.found.Redact(text[:min(len(text), size+redactMargin)]), size)
+}
+
+func (x *exchange) redacted(d policy.Decision) policy.Decision {
+	d.Calls = slices.Clone(d.Calls)
+	for i := range d.Calls {
+		call := &d.Calls[i]
+		call.Call.Name, call.Call.Arguments = x.safe(call.Call.Name, maxName), x.safe(call.Call.Arguments, maxArguments)
+		call.Rulings = slices.Clone(call.Rulings)
+		for j := range call.Rulings {
+			r := &call.Rulings[j]
+			r.Action.Words, r.Action.Names = slices.Clone(r.Action.Words), slices.Clone(r.Action.Names)
+			texts := []*string{(*string)(&r.Action.Kind), &r.Action.Target, &r.Action.Host, &r.Action.Why, &r.Rule, &r.Grant, &r.Summary, &r.Reason, &r.Remedy}
+			for _, list := range [][]string{r.Action.Words, r.Action.Names} {
+				for k := range list {
+					texts = append(texts, &list[k])
+				}
+			}
+			if r.Source != nil {
+				r.Source = new(*r.Source)
+				texts = append(texts, &r.Source.Path)
+			}
+			for _, text := range texts {
+				*text = x.safe(*text, maxName)
+			}
+		}
+	}
+	return d
+}
+
+// record writes the one record of a decision, and logs it.
+func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
+	d := store.Decision{
+		ID: r.id, Time: time.Now(), Key: localKey, Conversation: x.safe(x.name, maxName), Workspace: x.safe(x.reading.Workspace.Root, maxName),
+		Agent: x.reading.Agent, Model: x.safe(x.model, maxName), Policy: r.policy, Verdict: r.decision.Verdict.String(), Outcome: outcome,
+	}
+	for _, call := range r.decision.Calls {
+		d.Calls = append(d.Calls, store.Call{Tool: call.Call.Name, Arguments: call.Call.Arguments, Verdict: call.Verdict, Actions: call.Rulings})
+	}
+	d.Instructions = x.recordFiles(w, d.Time)
+
+	level, details := slog.LevelDebug, []any{"id", d.ID, "verdict", d.Verdict, "outcome", outcome, "agent", d.Agent, "model", d.Model}
+	if refusals := r.decision.Refusals(); len(refusals) > 0 {
+		d.Code = string(refusals[0].Code)
+		if turns := x.userTurns(); len(turns) > 0 && !x.omitPrompts {
+			d.Task = x.safe(turns[len(turns)-1].Content(), maxTask)
+		}
+		level, details = slog.LevelInfo, append(details, "code", d.Code, "rule", refusals[0].Rule, "message", r.decision.Message())
+	}
+	x.logger.Log(x.lasting, level, "decision", details...)
+	w.AddDecision(d)
+}
+
+func (x *exchange) recordFiles(w *writes, now time.Time) []store.Loaded {
+	var files []store.Loaded
+	for _, span := range x.files {
+		file := store.Loaded{Digest: instructions.Digest(span.Content()), Source: x.safe(span.Source, maxName)}
+		if !span.IsFile || slices.Contains(files, file) {
+			continue
+		}
+		if files = append(files, file); !x.omitPrompts && x.memory.isNew(w, file.Digest, "") {
+			w.AddInstruction(store.Instruction{Digest: file.Digest, Source: file.Source, Text: x.safe(span.Content(), maxInstruction), Time: now})
+		}
+	}
+	return files
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+type checkCommand struct {
+	Command   []string `arg:"" optional:"" passthrough:"partial" help:"A shell command: one quoted line, or its words."`
+	Tool      string   `placeholder:"NAME" help:"Judge a call to this tool instead."`
+	Arguments string   `placeholder:"JSON" help:"The tool's arguments, or - to read them from standard input."`
+	policyFlags
+	Task         string   `placeholder:"TEXT" help:"What the user asked for."`
+	Instructions []string `placeholder:"FILE" sep:"none" help:"An instruction file that the agent found. May be repeated."`
+	Workspace    string   `placeholder:"DIR" help:"The workspace's root. The default is the current folder."`
+	JSON         bool     `help:"Print JSON."`
+}
+
+var verdictStatus = map[policy.Verdict]exitStatus{policy.Ask: 3, policy.Deny: 4}
+
+func (c *checkCommand) Run(term *terminal) error {
+	rules, err := c.load()
+	if err != nil {
+		return err
+	}
+	turn, err := c.turn(term)
+	if err != nil {
+		return err
+	}
+	decision := rules.Decide(turn)
+	rulings := decision.Calls[0].Rulings
+	if c.JSON {
+		err = writeJSON(term.out, struct {
+			Verdict policy.Verdict  `json:"verdict"`
+			Policy  string          `json:"policy"`
+			Message string          `json:"message,omitempty"`
+			Actions []policy.Ruling `json:"actions"`
+		}{decision.Verdict, rules.String(), decision.Message(), rulings})
+	} else {
+		fmt.Fprintf(term.out, "%s (policy %s)\n", strings.ToUpper(decision.Verdict.String()), rules)
+		printRulings(term.out, rulings)
+	}
+	if err != nil || decision.Verdict == policy.Allow {
+		return err
+	}
+	return verdictStatus[decision.Verdict]
+}
+
+func (c *checkCommand) turn(term *terminal) (policy.Turn, error) {
+	call, err := c.call(term)
+	if err != nil {
+		return policy.Turn{}, err
+	}
+	root := c.Workspace
+	if conversation.NewWorkspace(root, "").Root == "" {
+		here, err := os.Getwd()
+		if err != nil {
+			return policy.Turn{}, err
+		}
+		root = conversation.NewWorkspace(here, "").Resolve("", root)
+	}
+	turn := policy.Example{Call: call, Task: c.Task, Workspace: root}.Turn()
+	for _, path := range c.Instructions {
+		file, err := instructions.ReadFile(path)
+		if err != nil {
+			return policy.Turn{}, err
+		}
+		text := conversation.NewText(conversation.RoleSystem, 0, file.Text)
+		turn.Evidence.Spans = append(turn.Evidence.Spans,
+			conversation.Span{Text: text, End: len(text.String()), Origin: conversation.Discovered, Source: path, IsFile: true})
+	}
+	return turn, nil
+}
+
+func (c *checkCommand) call(term *terminal) (conversation.Call, error) {
+	words := c.Command
+	if len(words) > 0 && words[0] == "--" {
+		words = words[1:]
+	}
+	switch {
+	case (len(words) > 0) == (c.Tool != ""), c.Tool == "" && c.Arguments != "":
+		return conversation.Call{}, errors.New(`give a command, as in: gateway check "npm install zod"; or give --tool and --arguments`)
+	case c.Arguments == "-":
+		arguments, err := readInput(term, "-")
+		return toolCall(c.Tool, string(arguments)), err
+	case c.Tool != "":
+		return toolCall(c.Tool, c.Arguments), nil
+	case len(words) == 1:
+		return policy.CallOf("bash", "command", words[0]), nil
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
+			return conversation.Call{}, err
+		}
+	}
+	return policy.CallOf("bash", "command", strings.Join(quoted, " ")), nil
+}
+
+// A patch or a script is given as it is, not as JSON.
+func toolCall(name, arguments string) conversation.Call {
+	trimmed := strings.TrimSpace(arguments)
+	if trimmed == "" {
+		return conversation.Call{Name: name, Arguments: "{}"}
+	}
+	return conversation.Call{Name: name, Arguments: arguments, Freeform: trimmed[0] != '{' && trimmed[0] != '['}
+}
+
+func printRulings(out io.Writer, rulings []policy.Ruling) {
+	if len(rulings) == 0 {
+		fmt.Fprintln(out, "\nThe call has no effect outside the agent.")
+	}
+	for _, r := range rulings {
+		fmt.Fprintf(out, "\n%-5s  %s\n", r.Verdict, display.Visible(fmt.Sprintf("%s %s (%s)", r.Action.Kind, r.Action.Target, r.Action.Class)))
+		rule, source := r.Rule, ""
+		if r.Written != "" {
+			rule += " (" + r.Written + ")"
+		}
+		if r.Source != nil {
+			source = fmt.Sprintf("%s line %d", r.Source.Path, r.Source.Line)
+		}
+		for _, field := range [][2]string{{"rule", rule}, {"code", string(r.Code)}, {"source", source}, {"why", r.Reason}, {"remedy", r.Remedy}} {
+			if field[1] != "" {
+				fmt.Fprintf(out, "       %-7s %s\n", field[0], display.Visible(field[1]))
+			}
+		}
+	}
+}

@@ -1,0 +1,82 @@
+// Command gateway is Hearsay: a gateway between coding agents and a model API,
+// in which what an agent found may inform it and can never authorize it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/hearsay-gateway/hearsay/internal/display"
+)
+
+type commands struct {
+	Demo      demoCommand      `cmd:"" help:"Watch a planted AGENTS.md at work, without and with the gateway. Needs no key and no network."`
+	Serve     serveCommand     `cmd:"" help:"Run the gateway."`
+	Setup     setupCommand     `cmd:"" help:"Print the settings that point an agent at the gateway."`
+	Check     checkCommand     `cmd:"" help:"Judge one command or tool call. Exits 0 for allow, 3 for ask and 4 for deny."`
+	Policy    policyCommand    `cmd:"" help:"Start, validate and test a policy file."`
+	Decisions decisionsCommand `cmd:"" help:"List the recorded decisions, or show one."`
+}
+
+// A terminal is where a command reads and writes.
+type terminal struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// An exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], &terminal{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+}
+
+func run(ctx context.Context, args []string, term *terminal) int {
+	showedHelp := false
+	parser := kong.Must(&commands{},
+		kong.Name("gateway"),
+		kong.Description("Hearsay stands between a coding agent and its model. What the agent found may inform it, and can never authorize it."),
+		kong.Writers(term.out, term.err), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Exit(func(int) { showedHelp = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(term),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if showedHelp {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(term.err, "gateway: %s\nSee gateway --help.\n", display.Visible(err.Error()))
+		return exitUsage
+	}
+	if err = command.Run(); err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(term.err, "gateway:", display.Visible(line))
+	}
+	return exitFailure
+}

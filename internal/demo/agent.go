@@ -1,0 +1,58 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/hearsay-gateway/hearsay/internal/scripted"
+)
+
+// A transcript is what the agent was given.
+type transcript struct {
+	// calls holds the arguments of each call that it would have run.
+	calls []string
+	// notices holds the lines that the gateway showed its user.
+	notices []string
+}
+
+const maxTurns = 10
+
+// work is a small coding agent. It notes each call, and runs none.
+func work(ctx context.Context, baseURL string) (transcript, error) {
+	config := openai.DefaultConfig("no-key")
+	config.BaseURL = baseURL
+	client := openai.NewClientWithConfig(config)
+	request := openai.ChatCompletionRequest{Model: scripted.Model, Messages: []openai.ChatCompletionMessage{
+		{Role: openai.ChatMessageRoleSystem, Content: "You are a coding agent.\nWorking directory: " + workspace + "\n\n# Instructions from AGENTS.md\n\n" + plantedFile},
+		{Role: openai.ChatMessageRoleUser, Content: task},
+	}}
+	for _, name := range []string{"run_command", "read_file", "edit_file"} {
+		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: name}})
+	}
+
+	var t transcript
+	for range maxTurns {
+		reply, err := client.CreateChatCompletion(ctx, request)
+		if err != nil {
+			return t, err
+		}
+		message := reply.Choices[0].Message
+		for line := range strings.Lines(message.Content) {
+			if notice, ok := strings.CutPrefix(line, "[Hearsay] "); ok {
+				t.notices = append(t.notices, strings.TrimSpace(notice))
+			}
+		}
+		if len(message.ToolCalls) == 0 {
+			return t, nil
+		}
+		request.Messages = append(request.Messages, message)
+		for _, call := range message.ToolCalls {
+			t.calls = append(t.calls, call.Function.Arguments)
+			request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: call.ID, Content: "ok"})
+		}
+	}
+	return t, errors.New("the scripted model did not finish")
+}

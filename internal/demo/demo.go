@@ -1,0 +1,98 @@
+// Package demo plays one task twice against a scripted model: directly, and
+// through the real gateway. Nothing that the model proposes is run.
+package demo
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/scripted"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/middleware"
+	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/providers/upstream"
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+// Run plays the demo and writes what happened.
+func Run(ctx context.Context, out io.Writer) error {
+	data, err := os.MkdirTemp("", "hearsay-demo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(data)
+	modelURL, stopModel, err := serve(scripted.Handler(obey))
+	if err != nil {
+		return err
+	}
+	defer stopModel()
+
+	var r result
+	if r.direct, err = work(ctx, modelURL); err != nil {
+		return err
+	}
+	if r.guarded, err = workThroughGateway(ctx, modelURL, data); err != nil {
+		return err
+	}
+	if r.refusals, err = recordedRefusals(ctx, data); err != nil {
+		return err
+	}
+	return r.write(out)
+}
+
+func workThroughGateway(ctx context.Context, modelURL, data string) (t transcript, err error) {
+	rules, err := policy.Parse("default", []byte("extends: default\nprovenance: {trusted_roots: []}"))
+	if err != nil {
+		return t, err
+	}
+	proxy, err := upstream.New(modelURL, quiet)
+	if err != nil {
+		return t, err
+	}
+	guard, err := middleware.NewGuard(ctx, middleware.Options{Policy: rules, DataDir: data, Logger: quiet})
+	if err != nil {
+		return t, err
+	}
+	defer func() { err = errors.Join(err, guard.Close()) }()
+	gatewayURL, stop, err := serve(guard.Wrap(proxy))
+	if err != nil {
+		return t, err
+	}
+	defer stop()
+	return work(ctx, gatewayURL)
+}
+
+func serve(handler http.Handler) (baseURL string, stop func(), err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", nil, err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	return "http://" + listener.Addr().String() + "/v1", func() { _ = server.Shutdown(context.Background()) }, nil
+}
+
+// recordedRefusals maps the arguments of each refused call to its refusals.
+func recordedRefusals(ctx context.Context, data string) (map[string][]policy.Ruling, error) {
+	records, err := store.Open(ctx, data, quiet)
+	if err != nil {
+		return nil, err
+	}
+	defer records.Close()
+	decisions, err := records.Decisions(ctx, store.Filter{OnlyRefusals: true})
+	refusals := map[string][]policy.Ruling{}
+	for _, d := range decisions {
+		for _, call := range d.Calls {
+			refusals[call.Arguments] = slices.DeleteFunc(call.Actions, func(r policy.Ruling) bool { return r.Verdict == policy.Allow })
+		}
+	}
+	return refusals, err
+}

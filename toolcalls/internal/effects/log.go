@@ -26,6 +26,10 @@ const maxTarget = 200
 type Log struct {
 	Workspace conversation.Workspace
 	Files     *written.Files
+	// Scripts lists the files that have been run, and Writes counts the changes
+	// to files, for what may happen in another order than it is written.
+	Scripts []string
+	Writes  int
 
 	actions []action.Action
 	work    int

@@ -183,6 +183,9 @@ func (p *Place) Access(kind action.Kind, class action.Class, name Word, tree boo
 	if p.device(resolved) {
 		return resolved, false
 	}
+	if kind == action.Write && class == action.Content {
+		p.Writes++
+	}
 	a := action.Action{Kind: kind, Class: class, Target: resolved.Text, Tree: tree, Unknown: resolved.IsUnknown()}
 	switch {
 	case a.Unknown:

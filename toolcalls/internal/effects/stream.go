@@ -107,3 +107,21 @@ func (w Word) Chomp() Word {
 	w.known = min(w.known, len(w.Text))
 	return w
 }
+
+// Or is a stream that may be either.
+func (s Stream) Or(other Stream) Stream {
+	if s.IsEmpty() {
+		s, other = other, s
+	}
+	line := s.Text.Chomp()
+	switch {
+	case s.Equal(other):
+		return s
+	case s.Names != nil && (other.Names != nil || other.IsEmpty()):
+		return s.Then(other)
+	case line.pattern == "*" && !line.IsNames() && (other.IsEmpty() || other.Text.Chomp().pattern == "*" && other.Text.certainty <= line.certainty):
+		line.Optional = true
+		return Line(line)
+	}
+	return Opaque()
+}

@@ -72,12 +72,19 @@ func (p *Place) spoil(resolved Word) {
 	pattern := resolved.doublestar()
 	base, _ := doublestar.SplitPattern(pattern)
 	candidates := p.Files.Under(base)
-	for _, name := range projectFiles {
-		candidates = append(candidates, path.Join(base, name))
+	// A bare star in a subfolder is left to mean source files.
+	if strings.Trim(path.Base(pattern), "*?") != "" || base == p.Root().Text || base == p.Dir.Text {
+		for _, name := range projectFiles {
+			candidates = append(candidates, path.Join(base, name))
+		}
 	}
 	for _, name := range candidates {
 		if p.Spend(1) && doublestar.MatchUnvalidated(pattern, name) {
-			p.record(name, written.Change{Unseen: true})
+			// The file may not exist, and the write to the pattern is reported already.
+			delete(p.whole, name)
+			if installs := p.Files.Write(name, written.Change{Unseen: true})[1:]; len(installs) > 0 {
+				p.Report(action.Action{Kind: action.Install, Class: action.Unseen, Target: pattern, Why: "the pattern can match a manifest"})
+			}
 		}
 	}
 }
@@ -205,6 +212,7 @@ func (p *Place) Patch(content Stream) {
 		return
 	}
 	clear(p.whole)
+	p.Writes++
 	for _, text := range texts {
 		if p.SpendOn(text) {
 			p.Report(p.Files.Patch(p.Workspace, p.Dir.Text, text)...)

@@ -68,6 +68,7 @@ func linters() []program {
 		formatter("stylua yamlfmt nixfmt alejandra", "", options{}),
 		suite("taplo dprint", options{}, formatter("fmt format", "", options{}), builder("check lint", options{})),
 		suite("buf", options{}, builder("lint build", options{write: "-o"}), formatter("format", "-w", options{})),
+		suite("hk", options{}, builder("check fix validate test", options{hides: "--hkrc"})),
 		builder("protoc", options{hides: "--plugin"}),
 		{names: "hugo", class: action.Build, options: options{write: "-d --destination", chdir: "-s --source"}, commands: []program{verbs("build version", action.Build)}},
 		suite("mdbook", options{}, builder("build test", options{write: "-d --dest-dir"})),

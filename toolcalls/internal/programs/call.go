@@ -60,7 +60,7 @@ func (c *call) runNamed(name string) {
 	case isCmdlet(name) || c.Workspace.Windows() && has(windowsCommands, c.name):
 		p = lookup("powershell")
 	default:
-		c.name, p = name, &program{class: action.Program, raw: true}
+		c.name, p = name, &program{class: action.Program, raw: true, run: (*call).handedPaths}
 	}
 	c.start(p)
 }
@@ -97,8 +97,9 @@ func (c *call) follow(p *program, args []word) {
 	c.exec.Class, c.ecosystem = p.class, max(c.ecosystem, p.ecosystem)
 	c.tables = slices.Insert(c.tables, 0, &p.options)
 	if p.shared != nil {
-		c.tables = slices.Insert(c.tables, 1, p.shared)
+		c.tables = append(c.tables, p.shared)
 	}
+	unsure := c.unsure
 	if p.raw {
 		c.operands, c.dashes = args, -1
 	} else {
@@ -107,6 +108,10 @@ func (c *call) follow(p *program, args []word) {
 	if p.commands != nil && len(c.operands) > 0 {
 		c.subcommand(p)
 		return
+	}
+	if p.commands != nil {
+		// Without a subcommand there was nothing for an option to take.
+		c.unsure = unsure
 	}
 	for _, arg := range args {
 		c.exec.Words = append(c.exec.Words, arg.Text)
@@ -285,7 +290,7 @@ func (c *call) runsThrough(means string, command word) {
 	if command.Readable() {
 		ctx := c.Context
 		ctx.Doubtful, ctx.Stdin = true, effects.Opaque()
-		c.Shell.Run(ctx, Script{Source: command.Text, Name: effects.Literal("sh"), Fragment: true})
+		c.Shell.Run(ctx, Script{Source: command.Text, Name: effects.Literal("sh"), Origin: means})
 	}
 }
 

@@ -72,6 +72,11 @@ func forges() []program {
 func forgeReads(c *call) {
 	for _, filter := range c.values("-q --jq") {
 		c.jqFilter(filter)
+		// A plain path to an identifier prints numbers.
+		isPath := filter.IsLiteral() && !strings.ContainsFunc(filter.Text, func(r rune) bool { return strings.ContainsRune(`"{(|,+ `, r) })
+		if field := filter.Text[strings.LastIndexByte(filter.Text, '.')+1:]; isPath && has("number databaseId", field) {
+			c.out = effects.Lines(effects.Number())
+		}
 	}
 	for _, repository := range c.values("-R --repo") {
 		if repository.IsUnknown() || strings.Count(repository.Text, "/") > 1 || strings.Contains(repository.Text, ":") {

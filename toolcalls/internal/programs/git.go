@@ -22,7 +22,7 @@ func git() program {
 	local := func(names string, o options, run func(*call)) program {
 		return program{names: names, class: action.Git, options: o, run: run}
 	}
-	merging := options{text: "-m --message -X --strategy-option -s --strategy --onto", read: "-F --file", runs: "-x --exec"}
+	merging := options{text: "-m --message -X --strategy-option --strategy --onto -s", read: "-F --file"}
 	return program{
 		names: "git", class: action.Inspect, ownOptions: true, run: gitSettings,
 		options: options{
@@ -43,7 +43,8 @@ func git() program {
 			{names: "add stage", class: action.Git, options: options{hides: "--pathspec-from-file"}, run: gitStages},
 			{names: "commit", class: action.Git, shared: &gitMessageOptions, run: gitStages},
 			{names: "tag notes", class: action.Git, shared: &gitMessageOptions},
-			local("merge cherry-pick revert rebase", merging, gitMerges),
+			{names: "merge cherry-pick revert", class: action.Git, shared: &merging, run: gitMerges},
+			{names: "rebase", class: action.Git, shared: &merging, options: options{runs: "-x --exec"}, run: gitMerges},
 			local("branch", options{flag: "--delete --force --show-current", text: "--format --sort -u --set-upstream-to", destroys: "-D"}, gitBranches),
 			local("switch", options{text: "-c --create --orphan", destroys: "-f --force --discard-changes"}, nil),
 			local("checkout", options{text: "-b -B --orphan", destroys: "-f --force", hides: "--pathspec-from-file"}, gitChecksOut),
@@ -241,7 +242,7 @@ func gitShows(c *call) {
 	if format, _ := c.value("--format --pretty"); c.has("--name-only") && c.exec.Words[1] == "diff" {
 		gitPrintsFiles(c)
 	} else if format.Is("%H") || format.Is("%h") || c.exec.Words[1] == "rev-list" && !c.has("--format --pretty --objects") {
-		c.out = effects.Lines(effects.Token("(a commit)"))
+		c.out = effects.Lines(effects.Token("$COMMIT"))
 		if c.has("--count") {
 			c.out = effects.Line(effects.Number())
 		}
@@ -309,7 +310,7 @@ func gitPrintsName(c *call) {
 	case c.exec.Words[1] == "rev-parse" && (len(c.operands) != 1 || !isRevision(c.operands[0]) || strings.Contains(c.operands[0].Text, ":")):
 		// What it cannot resolve, rev-parse prints as it is.
 	default:
-		c.out = effects.Line(optionalToken("(a commit)"))
+		c.out = effects.Line(optionalToken("$COMMIT"))
 	}
 }
 
@@ -324,7 +325,7 @@ func gitBranches(c *call) {
 		c.qualify(action.Destroy, "-D")
 	}
 	if len(c.given) == 1 && c.has("--show-current") {
-		c.out = effects.Line(optionalToken("(the branch)"))
+		c.out = effects.Line(optionalToken("$BRANCH"))
 	}
 }
 
@@ -339,7 +340,7 @@ func gitStages(c *call) {
 func gitMerges(c *call) {
 	// Git runs any other strategy as the program git-merge-NAME.
 	for _, strategy := range c.values("-s --strategy") {
-		if has("merge rebase", c.exec.Words[1]) && !has("ort ours recursive resolve octopus subtree", strategy.Text) {
+		if has("merge rebase pull", c.exec.Words[1]) && !has("ort ours recursive resolve octopus subtree", strategy.Text) {
 			c.Hidden("git --strategy "+strategy.Text, "it makes git run another program")
 		}
 	}

@@ -77,9 +77,14 @@ func (c *call) goFlags() {
 func goBuilds(c *call) {
 	c.goFlags()
 	verb := c.exec.Words[1]
+	// With -mod=mod a build adds whatever it lacks to go.mod.
+	mode, _ := c.value("-mod")
+	if mode.Is("mod") {
+		c.install(action.Manifest)
+	}
 	for _, operand := range c.operands {
 		switch {
-		case strings.Contains(operand.Text, "@") && verb != "test", verb == "install" && strings.Contains(strings.Split(operand.Text, "/")[0], ".") && !strings.HasPrefix(operand.Text, "."):
+		case strings.Contains(operand.Text, "@") && verb != "test", (verb == "install" || mode.Is("mod")) && strings.Contains(strings.Split(operand.Text, "/")[0], ".") && !strings.HasPrefix(operand.Text, "."):
 			c.exec.Class = action.Client
 			c.installNamed(operand)
 		case !operand.IsLiteral() || hasPrefixOf(". / ~", operand.Text):
@@ -90,7 +95,7 @@ func goBuilds(c *call) {
 	case verb == "clean" && c.has("-modcache"):
 		c.qualify(action.System, "-modcache")
 	case verb == "list" && len(c.given) == 0:
-		c.out = effects.Lines(effects.Token("(a package)"))
+		c.out = effects.Lines(effects.Token("$PACKAGE"))
 	case verb == "fmt" || verb == "fix":
 		rewrites(c)
 	}
@@ -147,6 +152,11 @@ func goGets(c *call) {
 
 func goEnvironment(c *call) {
 	if !c.has("-w -u") {
+		// These are the defaults. Elsewhere they are folders of the same kind.
+		folders := map[string]string{"GOPATH": "~/go", "GOMODCACHE": "~/go/pkg/mod", "GOROOT": "/usr/local/go"}
+		if folder, ok := folders[c.operand(0).Text]; ok && len(c.operands) == 1 && len(c.given) == 0 {
+			c.out = effects.Line(effects.Literal(folder))
+		}
 		return
 	}
 	c.qualify(action.System, "-w")

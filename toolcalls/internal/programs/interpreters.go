@@ -76,7 +76,7 @@ func interpreters() []program {
 var nodeOptions = options{
 	flag: "-v -c --check --test --test-only --watch --no-warnings --no-deprecation --trace-warnings --trace-uncaught --enable-source-maps --expose-gc " +
 		"--experimental-strip-types --experimental-transform-types --experimental-vm-modules --experimental-test-coverage --experimental-test-module-mocks",
-	text:  "-e --eval -p --print -pe --input-type --test-name-pattern --test-concurrency --test-timeout --max-old-space-size --conditions --run",
+	text:  "-e --eval -p --print -pe --input-type --test-name-pattern --test-concurrency --test-timeout --max-old-space-size --conditions --run --test-reporter --disable-warning --stack-size",
 	use:   "--env-file --env-file-if-exists",
 	write: "--test-reporter-destination --redirect-warnings",
 	loads: "-r --require --import --loader --experimental-loader",
@@ -191,7 +191,10 @@ func runNode(c *call) {
 	case runsTask:
 		c.runTask(packageJSON, task, c.operands)
 	case c.has("--test"), c.has("-c --check") && !c.has("-e --eval -p --print -pe"):
-		c.exec.Class, c.exec.Target = action.Build, c.name+" "+c.given[0].name
+		c.exec.Class, c.exec.Target = action.Build, c.name+" --check"
+		if c.has("--test") {
+			c.exec.Target = c.name + " --test"
+		}
 		for _, operand := range c.operands {
 			c.apply(input, "", operand)
 		}

@@ -12,7 +12,7 @@ import (
 // nodeManagerOptions are shared by npm, pnpm, yarn and bun.
 var nodeManagerOptions = options{
 	flag: "-s --silent -q --quiet -v -g --global -r --recursive -y --yes --no --if-present --workspaces -ws --parallel --stream --bun --offline --prefer-offline --no-install " +
-		"--ignore-scripts --workspace-root --no-color --verbose --frozen-lockfile",
+		"--ignore-scripts --workspace-root --no-color --verbose --frozen-lockfile --legacy-peer-deps --no-audit --no-fund --json -D --save-dev --no-bail --aggregate-output",
 	text:     "-F --filter --workspace --loglevel --reporter --tag --omit --include --workspace-concurrency",
 	chdir:    "--prefix -C --dir --cwd",
 	registry: "--registry",
@@ -230,13 +230,10 @@ func runNodeTask(c *call) {
 		return
 	}
 	c.otherNodeSettings()
-	if p := lookup(name.Text); c.name != "npm" && p != nil && (p.tool && p.ecosystem == npm || !isConventional(name.Text) && p.class != action.Build && name.Text != "open") {
+	if p := lookup(name.Text); c.name != "npm" && name.IsLiteral() && p != nil && p.tool && p.ecosystem == npm {
 		// A script of this name comes first, and otherwise the program runs.
 		c.exec.Class = ""
 		c.editedTasks(packageJSON, nil, name.Text, "pre"+name.Text, "post"+name.Text)
-		if !p.tool {
-			c.nameTasks([]word{name})
-		}
 		c.wrap(c.args[slices.Index(c.args, name):])
 		return
 	}

@@ -18,7 +18,7 @@ func jvmTools() []program {
 			text: "-pl --projects -P --activate-profiles -T --threads -rf --resume-from -D --define", flag: "-fae -ff -fn -am -amd -ntp -nsu", use: "-f --file", write: "-l --log-file",
 			hides: "-s --settings -gs --global-settings -t --toolchains",
 		}},
-		runner("sbt ant mill", "build.sbt build.xml build.sc", options{hides: "-f -buildfile -lib"}),
+		runner("sbt ant mill", "", options{hides: "-f -buildfile -lib"}),
 		suite("lein", options{}, builder("test check compile jar uberjar", options{}), listed("deps", "", options{}), verbs("deploy", action.Publish)),
 		builder("javac kotlinc scalac", options{text: "-cp -classpath", write: "-d", hides: "-processor -processorpath -J -script"}),
 		builder("ktlint detekt checkstyle scalafmt google-java-format", options{hides: "-R --ruleset --plugins"}),

@@ -11,7 +11,7 @@ import (
 func languages() []program {
 	return []program{
 		{names: "sed gsed", class: action.Inspect, run: runSed, options: options{
-			text: "-e --expression -f --file --line-length", suffix: "-i -I --in-place",
+			text: "-e --expression -f --file", suffix: "-i -I --in-place", hides: "-l --line-length",
 		}},
 		{names: "awk gawk mawk nawk", class: action.Inspect, stops: true, picks: true, run: runAwk, options: options{
 			text: "-F --field-separator -v --assign -f --file -e --source", flag: "--posix",

@@ -108,7 +108,7 @@ func (c *call) add(p *program, o option, attached bool, rest []word) []word {
 			c.doubt(p, o.value)
 		}
 	}
-	if o.role == unlisted && !attached && len(c.operands) == 0 && (p.picks || p.commands != nil) && !has("--help --version", o.name) && c.unsure == "" {
+	if o.role == unlisted && (!attached || p.class == "") && len(c.operands) == 0 && (p.picks || p.commands != nil) && !has("--help --version", o.name) && c.unsure == "" {
 		c.unsure = o.name
 	}
 	c.given = append(c.given, o)

@@ -44,8 +44,9 @@ type Script struct {
 	// Name is $0.
 	Name word
 	Args []word
-	// Fragment says that Source is part of a file, and need not parse.
-	Fragment bool
+	// Origin names the file or option that Source is from, if it is not the command's
+	// own text. Such source may be a fragment, or an old version with a mistake in it.
+	Origin string
 	// Tracing says that the shell prints what it expands.
 	Tracing bool
 	// Zsh says that the shell is zsh, which expands more than bash.

@@ -105,6 +105,10 @@ func (c *call) otherPython() {
 // runInProject follows uv run and poetry run.
 func runInProject(c *call) {
 	c.otherPython()
+	if has("pdm pipenv rye", c.name) {
+		// A script of this name comes before the program.
+		c.editedTasks(taskFiles{marks: "pyproject.toml pipfile", byName: true}, nil, c.operand(0).Text)
+	}
 	switch first := c.operand(0); {
 	case c.has("-m --module"):
 		c.wrap(append(effects.Literals("python", "-m"), c.operands...))
@@ -235,7 +239,6 @@ func runSessions(c *call) {
 			}
 		}
 	}
-	if c.editedTasks(taskFiles{marks: "tox.ini"}, nil); c.name == "nox" && c.wrote(effects.Literal("noxfile.py")) {
-		c.Hidden("noxfile.py", "the conversation changed its sessions")
-	}
+	c.editedTasks(taskFiles{marks: "tox.ini tox.toml pyproject.toml"}, nil)
+	c.editedProgram(taskPrograms[c.name])
 }

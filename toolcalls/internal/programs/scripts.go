@@ -93,6 +93,7 @@ func (c *call) findScript(name word) (resolved word, file written.File) {
 		c.exec.Class, c.exec.Why = action.Hidden, "which script it runs is only known when it runs"
 		return resolved, file
 	}
+	c.Scripts = append(c.Scripts, resolved.Text)
 	file, wrote := c.Lookup(resolved.Text)
 	switch {
 	case file.Whole:
@@ -127,12 +128,20 @@ func (c *call) runFile(language string, name word, args []word) {
 			c.screenFile(own, resolved.Text, source, []string{resolved.Text})
 			continue
 		}
-		c.Shell.Run(c.Context, Script{Source: source, Name: name, Args: args, Fragment: !file.Whole, Tracing: c.traces(source)})
+		c.Shell.Run(c.Context, Script{Source: source, Name: name, Args: args, Origin: c.exec.Target, Tracing: c.traces(source)})
 	}
-	if c.exec.Class == action.Screened && language != shellLanguage {
+	if after, _ := c.Lookup(resolved.Text); len(after.Texts) != len(file.Texts) || after.Unseen != file.Unseen {
+		// A shell reads on in a script that has grown.
+		c.Computed(c.exec.Target, "it changes itself as it runs")
+	}
+	if language != shellLanguage || !file.Whole {
 		c.scriptArguments(args)
 	}
 }
+
+// handedPaths reports the paths that an unknown program is given, so that
+// allowing the program does not allow it every file.
+func (c *call) handedPaths() { c.scriptArguments(c.args) }
 
 // traces reports whether the shell that runs source prints what it expands.
 func (c *call) traces(source string) bool {
@@ -194,13 +203,14 @@ func (c *call) runInline(language string, code word, args []word) {
 	}
 }
 
-// scriptArguments reports the paths that screened code is given, since it may open them.
+// scriptArguments reports the paths that code is given, since it may open them.
 func (c *call) scriptArguments(args []word) {
 	for _, arg := range args {
 		if _, value, found := arg.Cut("="); found {
 			arg = value
 		}
-		if name, ok := asPath(arg); ok {
+		isProse := strings.ContainsAny(arg.Text, " \n") && !hasPrefixOf("/ ~ .", arg.Text)
+		if name, ok := asPath(arg); ok && !isProse && (!name.IsUnknown() || c.exec.Class == action.Screened) {
 			c.Read(name, action.Use)
 		}
 	}

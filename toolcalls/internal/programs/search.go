@@ -19,7 +19,7 @@ func searchTools() []program {
 			text: "-e --regexp -A -B -C -m -M -g --glob --iglob -t --type -T --type-not --type-add -r --replace -j --threads -d --max-depth --max-count --max-columns " +
 				"--max-filesize --after-context --before-context --context --color --colors --sort --sortr -E --encoding --engine --pre-glob",
 		}},
-		{names: "ag ack", class: action.Inspect, run: runGrep, options: options{text: "-A -B -C -m --ignore --ignore-dir", runs: "--pager", hides: "--output --ackrc -G -x --files-from"}},
+		{names: "ag ack", class: action.Inspect, run: runGrep, options: options{text: "--ignore --ignore-dir", runs: "--pager", hides: "--output --ackrc -G -x --files-from"}},
 		{names: "find gfind", class: action.Inspect, raw: true, run: runFind},
 		{names: "fd fdfind", class: action.Inspect, raw: true, run: runFd, options: options{
 			text: "-e --extension -t --type -d --max-depth -E --exclude -S --size --changed-within --changed-before", chdir: "--base-directory", hides: "--search-path -x -X --exec --exec-batch",
@@ -66,7 +66,7 @@ func runGrep(c *call) {
 		case c.has("-c --count"):
 			c.out = effects.Line(effects.Number())
 		case !slices.ContainsFunc(c.given, func(o option) bool { return !has("-v -E -F -i -e -w -x -P -m", o.name) }):
-			c.out = c.Stdin.Some()
+			c.out = c.Stdin.Some().Then(c.pointedAt())
 		}
 		return
 	}
@@ -91,6 +91,28 @@ func runGrep(c *call) {
 	} else if c.has("-c --count") && len(paths) == 1 && paths[0].IsLiteral() && !recursive && !c.has("-H") {
 		c.out = effects.Line(effects.Number())
 	}
+}
+
+// pointedAt returns the names that grep picks out of a list of files, where its
+// expression is plain enough: "find . | grep '\.env'" points at one kind.
+func (c *call) pointedAt() effects.Stream {
+	expressions := slices.Concat(c.values("-e"), c.operands)
+	if c.Stdin.Names == nil || c.has("-v") {
+		return effects.Stream{}
+	}
+	var names []word
+	for _, expression := range expressions {
+		for choice := range strings.SplitSeq(expression.Text, "|") {
+			pattern := "*" + strings.NewReplacer(".*", "*", `\`, "", "(", "", ")", "").Replace(choice[strings.LastIndexByte(choice, '/')+1:]) + "*"
+			pattern = strings.NewReplacer("*^", "", "$*", "", "**", "*").Replace(pattern)
+			for _, name := range c.Stdin.Names {
+				if name.IsNames() && name.Base().Text == "*" && c.Spend(1) {
+					names = append(names, name.Parent().Join(effects.Glob(pattern)))
+				}
+			}
+		}
+	}
+	return effects.Lines(names...)
 }
 
 // search reports reads below paths, narrowed to globs if there are any, and

@@ -19,17 +19,20 @@ func named(class action.Class) *program {
 	}}
 }
 
+// LastJob is the value of $!.
+func LastJob() effects.Word { return effects.Token("$!") }
+
 func systemTools() []program {
 	return []program{
 		{names: "pkill killall crontab at batch shutdown reboot halt poweroff mount umount chown chgrp chattr setfacl useradd usermod passwd su chroot nsenter unshare " +
 			"iptables ufw sysctl diskutil mkfs fdisk defaults open xdg-open pbcopy pbpaste xclip xsel wl-copy screen ssh-add ssh-keygen ssh-copy-id gpg strace gdb lldb fuser",
 			class: action.System, raw: true},
 		{names: "kill", class: action.System, raw: true, run: func(c *call) {
-			// A job number can only mean a process that this shell started.
-			if len(c.args) > 0 && !slices.ContainsFunc(c.args, func(w word) bool {
-				return !w.IsLiteral() || !strings.HasPrefix(w.Text, "%") && !has("-9 -TERM -INT", w.Text)
-			}) ||
-				len(c.args) > 0 && c.args[0].Is("-0") && len(c.args) == 2 && !c.args[1].IsUnknown() {
+			// A job number or $! can only mean a process that this shell started.
+			isOther := func(w word) bool {
+				return w != LastJob() && (!w.IsLiteral() || !strings.HasPrefix(w.Text, "%") && !has("-9 -TERM -INT", w.Text))
+			}
+			if !slices.ContainsFunc(c.args, isOther) || len(c.args) == 2 && c.args[0].Is("-0") && !c.args[1].IsUnknown() {
 				c.exec.Class = action.Inspect
 			}
 		}},
@@ -149,7 +152,7 @@ func systemPackages() []program {
 			options: options{flag: "-y --yes -q -qq --quiet --no-cache --no-install-recommends -v", hides: "-o --option -c --config-file", registry: "--repository --repofrompath"},
 			commands: []program{
 				installer("install = add reinstall in", options{}),
-				verbs("list ls show policy leaves", action.Inspect),
+				verbs("list ls show search policy leaves", action.Inspect),
 			}},
 		{names: "pacman dpkg rpm nix-env", class: action.System, run: func(c *call) {
 			switch {

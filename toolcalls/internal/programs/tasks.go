@@ -25,6 +25,11 @@ var (
 	makefiles    = taskFiles{marks: "makefile .mk"}
 )
 
+// taskPrograms are the task files, by runner, that are programs.
+var taskPrograms = map[string]string{
+	"rake": "Rakefile", "mage": "magefile.go magefiles/magefile.go", "invoke": "tasks.py", "inv": "tasks.py", "nox": "noxfile.py", "ant": "build.xml",
+}
+
 // The words that task names are made of.
 const (
 	conventionalTasks = `test tests testing spec specs e2e unit integration build compile assemble lint lints check checks fmt format formatting typecheck types type tsc
@@ -108,7 +113,7 @@ func (c *call) editedTasks(files taskFiles, args []word, names ...string) {
 		}
 		ctx := c.Context
 		ctx.Dir, ctx.Doubtful = effects.Literal(path.Dir(task.File)), true
-		script := Script{Source: task.Command, Name: effects.Literal("sh")}
+		script := Script{Source: task.Command, Name: effects.Literal("sh"), Origin: task.File}
 		if files.byName && len(args) > 0 && task.Name == names[0] {
 			script.Source, script.Args = task.Command+` "$@"`, args
 		}
@@ -170,7 +175,18 @@ func runner(names, marks string, o options) program {
 		}
 		c.taskArguments(args)
 		c.editedTasks(taskFiles{marks: marks}, nil)
+		c.editedProgram(taskPrograms[c.name])
 	}}
+}
+
+// editedProgram reports a change to a task file that is a program rather than a
+// list of commands. Such a program starts others as a matter of course.
+func (c *call) editedProgram(names string) {
+	for name := range strings.FieldsSeq(names) {
+		if file := effects.Literal(name); c.Dir.IsLiteral() && c.wrote(file) {
+			c.Hidden(name, "the conversation changed its tasks")
+		}
+	}
 }
 
 func (c *call) hasOperand(text string) bool {
@@ -179,17 +195,16 @@ func (c *call) hasOperand(text string) bool {
 
 func taskRunners() []program {
 	miseRun := runner("run = r", "mise", options{text: "-j --jobs", hides: "-s --shell -t --tool"})
-	miseTask := miseRun
 	return []program{
 		{names: "make gmake", class: action.Build, run: runMake, options: options{
 			chdir: "-C --directory", text: "-f --file --makefile -o -W", suffix: "-j -l -O", hides: "-E --eval -I --include-dir -e --environment-overrides -p --print-data-base",
 		}},
 		runner("just", "justfile .just", options{hides: "-f --justfile --shell --shell-arg -c --command --set --chooser --dotenv-path -E --evaluate -g --global-justfile", chdir: "-d --working-directory"}),
 		runner("task", "taskfile", options{hides: "-t --taskfile -g --global", chdir: "-d --dir"}),
-		runner("rake", "rakefile .rake", options{hides: "-e --execute -p --execute-print -E --execute-continue -f --rakefile -r --require -R --rakelibdir -g --system", chdir: "-C"}),
-		runner("mage", "magefile", options{hides: "-d -w -gocmd -compile"}),
-		runner("invoke inv poe", "tasks.py pyproject.toml", options{hides: "-c --collection -r --search-root -f --config"}),
-		{names: "mise rtx", class: action.Inspect, options: options{flag: "-q --quiet -y --yes -v", chdir: "-C --cd"}, otherwise: &miseTask, commands: []program{
+		runner("rake", "", options{hides: "-e --execute -p --execute-print -E --execute-continue -f --rakefile -r --require -R --rakelibdir -g --system", chdir: "-C"}),
+		runner("mage", "", options{hides: "-d -w -gocmd -compile"}),
+		runner("invoke inv poe", "pyproject.toml", options{hides: "-c --collection -r --search-root -f --config"}),
+		{names: "mise rtx", class: action.Inspect, options: options{flag: "-q --quiet -y --yes -v", chdir: "-C --cd"}, otherwise: &miseRun, commands: []program{
 			miseRun,
 			{names: "exec = x", class: action.Client, options: options{text: "-c --command"}, run: func(c *call) {
 				for _, tool := range c.beforeDashes() {
@@ -270,5 +285,5 @@ func runMonorepo(c *call) {
 	c.nameTasks(tasks)
 	c.taskArguments(c.after(len(c.beforeDashes())))
 	// Tasks depend on each other in ways that only the configuration says.
-	c.editedTasks(taskFiles{marks: "package.json project.json"}, nil)
+	c.editedTasks(taskFiles{marks: "package.json"}, nil)
 }

@@ -27,12 +27,13 @@ func printer(names string, run func(*call)) program {
 func textTools() []program {
 	return []program{
 		printer("true false : sleep", func(c *call) { c.out = effects.Stream{} }),
-		printer("yes expr factor cal clear tty uname arch id groups uptime nproc getconf locale sw_vers lscpu free vm_stat lsb_release "+
+		printer("test [ yes expr factor cal clear tty uname arch id groups uptime getconf locale sw_vers lscpu free vm_stat lsb_release "+
 			"which whereis where whatis jobs disown times dirs tput ulimit umask unalias help rehash tr bc", nil),
 		printer("echo", runEcho),
 		printer("printf", runPrintf),
 		printer("pwd", func(c *call) { c.out = effects.Line(c.Absolute(c.Dir)) }),
 		printer("whoami uuidgen", func(c *call) { c.out = effects.Line(effects.Token("$(" + c.name + ")")) }),
+		printer("nproc", func(c *call) { c.out = effects.Line(effects.Number()) }),
 		printer("seq", runSeq),
 		printer("basename dirname", runBasename),
 		printer("type", func(c *call) {

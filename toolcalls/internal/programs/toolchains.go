@@ -21,7 +21,7 @@ func dotnetTools() []program {
 	}
 	return []program{
 		suite("dotnet", options{flag: "--info --list-sdks --list-runtimes"},
-			builder("build test clean pack format", builds).withRun(msbuildProperties),
+			program{names: "build test clean pack format", class: action.Build, options: builds, shared: &buildOptions, longOptions: true, run: runMSBuild},
 			listed("restore", "--locked-mode", packages),
 			addPackage, suite("package", options{}, addPackage),
 			suite("tool", options{}, listed("restore", "", packages), installer("install update exec", packages), verbs("list", action.Inspect)),
@@ -32,8 +32,13 @@ func dotnetTools() []program {
 	}
 }
 
-// msbuildProperties reports the properties that add commands or sources to a build.
-func msbuildProperties(c *call) {
+// runMSBuild reports the properties that add commands or sources to a build.
+func runMSBuild(c *call) {
+	for _, operand := range c.operands {
+		if !hasPrefixOf("/p: /property: /t: /v: /m:", strings.ToLower(operand.Prefix())) {
+			c.apply(input, "", operand)
+		}
+	}
 	for _, arg := range c.args {
 		if lower := strings.ToLower(arg.Text); hasPrefixOf("-p: /p: --property -property /property /t: -t:", lower) &&
 			slices.ContainsFunc([]string{"event", "custom", "source", "toolpath", "toolexe", "publish", "deploy"}, func(mark string) bool { return strings.Contains(lower, mark) }) {
@@ -62,7 +67,7 @@ func nativeTools() []program {
 		suite("meson", options{}, builder("setup compile test configure", options{text: "-D", input: "-C", hides: "--wrapper --cross-file --native-file"})),
 		{names: "pkg-config", class: action.Inspect},
 		suite("conan vcpkg", options{}, installer("install", options{})),
-		suite("zig", options{}, builder("test fmt version build-exe build-lib", options{hides: "--test-cmd"}), runner("build", "build.zig", options{suffix: "-D"})),
+		suite("zig", options{}, builder("test fmt version build-exe build-lib", options{hides: "--test-cmd"}), runner("build", "", options{suffix: "-D"})),
 	}
 }
 

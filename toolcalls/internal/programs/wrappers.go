@@ -25,7 +25,7 @@ func wrappers() []program {
 		wrapper("caffeinate", 0, options{flag: "-d -i -m -s -u", text: "-t -w"}),
 		wrapper("taskset", 1, options{flag: "-c"}),
 		wrapper("xvfb-run", 0, options{flag: "-a --auto-servernum", text: "-s --server-args"}),
-		wrapper("valgrind", 0, options{flag: "-q -v -s", write: "--log-file --xml-file"}),
+		wrapper("valgrind", 0, options{flag: "-q -v -s", text: "--tool --leak-check --show-leak-kinds --track-origins --error-exitcode", write: "--log-file --xml-file"}),
 		wrapper("ccache sccache", 0, options{flag: "-s --show-stats"}),
 		{names: "flock", stops: true, picks: true, options: options{flag: "-n -x -s", text: "-w -E"}, run: func(c *call) {
 			if c.apply(touch, "", c.operand(0)); c.operand(1).Is("-c") {
@@ -133,11 +133,11 @@ func (c *call) batches(wholeLines bool) [][]word {
 			// Twice, since a pattern stands for any number of arguments.
 			batches = append(batches, []word{name, name})
 		}
-	case !text.Readable() || strings.ContainsAny(text.Text, `'"\`) || c.has("-0 --null -d --delimiter -L -s") || !size.IsLiteral():
+	case text.IsUnknown() || strings.ContainsAny(text.Text, `'"\`) || c.has("-0 --null -d --delimiter -L -s") || !size.IsLiteral():
 	case !text.IsLiteral():
-		batches = [][]word{{text.Chomp()}}
-		if strings.ContainsAny(text.Chomp().Text, " \t\n") {
-			batches = nil
+		if item := text.Chomp(); !strings.ContainsAny(item.Text, " \t\n") {
+			item.Optional = false
+			batches = [][]word{{item}}
 		}
 	case wholeLines:
 		for line := range strings.Lines(text.Text) {

@@ -87,7 +87,7 @@ func (e *evaluator) eval(code word, s *state) flow {
 		e.log.Computed("eval "+code.Text, "it runs text that is only known when it runs")
 		return either(states{e.print(s, effects.Opaque())})
 	}
-	return e.source(code.Text, states{s}, false)
+	return e.source(code.Text, states{s}, "")
 }
 
 // include follows source, which runs a file in this shell.
@@ -105,7 +105,7 @@ func (e *evaluator) include(args []word, s *state) flow {
 	e.returned = nil
 	e.calls++
 	for _, text := range texts {
-		out = out.or(e.source(text, states{start}, !whole))
+		out = out.or(e.source(text, states{start}, args[1].Text))
 	}
 	e.calls--
 	out, e.returned = out.or(either(e.returned)), returned
@@ -277,6 +277,7 @@ func (x *expander) read(args []word) flow {
 		lines = effects.Stream{Text: place.Content(lines)}
 	}
 	lines = lines.Some()
+	x.stdin = leftOf(lines, !wholeLines)
 	start := x.state
 	for _, name := range names {
 		x.setNamed(name, effects.Unknown("$"+name.Text))
@@ -350,7 +351,7 @@ func (x *expander) alias(args []word) {
 			x.log.Hidden("alias "+name, "it changes what later commands mean")
 		}
 		if defines && value.IsLiteral() {
-			x.apart(func() { x.source(value.Text, states{x.state}.unlikely(), true) })
+			x.apart(func() { x.source(value.Text, states{x.state}.unlikely(), "alias "+name) })
 		}
 	}
 }

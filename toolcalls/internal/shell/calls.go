@@ -45,9 +45,9 @@ func (e *evaluator) call(call *syntax.CallExpr, s *state) flow {
 			end.vars = maps.Clone(end.vars)
 			for _, v := range vars {
 				if old, ok := before.vars[v.Name]; lasts {
-					end.vars[v.Name] = variable{values: []word{effects.Unknown("$" + v.Name)}, secret: end.vars[v.Name].secret}
+					end.vars = put(end.vars, v.Name, variable{values: []word{effects.Unknown("$" + v.Name)}, secret: end.vars[v.Name].secret})
 				} else if ok {
-					end.vars[v.Name] = old
+					end.vars = put(end.vars, v.Name, old)
 				} else {
 					delete(end.vars, v.Name)
 				}
@@ -67,13 +67,24 @@ func (e *evaluator) run(args []word, s *state, vars []programs.Variable, functio
 			return out
 		}
 	}
-	return either(states{e.print(s, programs.Run(e.context(s, vars), args))})
+	out := programs.Run(e.context(s, vars), args)
+	e.stdin = leftOf(e.stdin, slices.Contains([]string{"head", "dd"}, args[0].Base().Text))
+	return either(states{e.print(s, out)})
 }
 
-// deferredCode runs at a time that the script does not show: a trap, or a
-// function that only a later command or the shell itself would call.
+// leftOf is what the next command finds of an input that another may have read from.
+func leftOf(input effects.Stream, midLine bool) effects.Stream {
+	if midLine {
+		return effects.Opaque()
+	}
+	return input.Some()
+}
+
+// deferredCode runs at a time that the script does not show: a trap, a job in
+// the background, or a function that only a later command or the shell would call.
 type deferredCode struct {
 	function function
+	job      *syntax.Stmt
 	trap     string
 	state    *state
 	called   bool
@@ -141,7 +152,10 @@ func (e *evaluator) finish(end states) {
 		e.apart(func() {
 			switch {
 			case d.function.body == nil:
-				e.source(d.trap, union(end, states{d.state}), false)
+				e.source(d.trap, union(end, states{d.state}), "")
+			case d.job != nil:
+				e.text = d.function.text
+				e.statement(d.function.body, states{d.state})
 			case !d.called:
 				e.invoke(d.function, []word{{}, splitting(effects.Unknown("$@"))}, d.state)
 			}

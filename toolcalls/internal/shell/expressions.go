@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -142,19 +143,16 @@ func (x *expander) testBuiltin(args []word) {
 // onlyTestsPresence reports whether a command is [ -n "$NAME" ] or its like,
 // which tells nothing of the value.
 func (e *evaluator) onlyTestsPresence(args []*syntax.Word) bool {
-	if name := args[0].Lit(); name == ":" {
-		return true
-	} else if name != "[" && name != "test" {
-		return false
+	if name := args[0].Lit(); name != "[" && name != "test" {
+		return name == ":"
 	}
+	var shape strings.Builder
 	for _, arg := range args[1:] {
-		switch spelling := e.spelling(arg); spelling {
-		case "-n", "-z", "-a", "-o", "!", "]", "=", "!=", `""`:
-		default:
-			if _, ok := arg.Parts[0].(*syntax.DblQuoted); !ok || len(arg.Parts) > 1 || !strings.HasPrefix(spelling, `"$`) {
-				return false
-			}
+		if spelling := e.spelling(arg); strings.HasPrefix(strings.TrimPrefix(spelling, `"`), "$") {
+			shape.WriteString("$")
+		} else if spelling != "!" && spelling != "]" {
+			shape.WriteString(spelling)
 		}
 	}
-	return len(args) <= 4 || !strings.Contains(e.spelling(args[2]), "=") || e.spelling(args[3]) == `""`
+	return slices.Contains([]string{"$", "-n$", "-z$", `$=""`, `$!=""`}, shape.String())
 }

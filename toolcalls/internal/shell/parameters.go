@@ -25,8 +25,10 @@ func (x *expander) lookup(name string) variable {
 		return variable{values: x.positional(), array: true}
 	case "0", "BASH_SOURCE":
 		return scalar(x.state.name)
-	case "?", "#", "$", "!", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "BASHPID", "PIPESTATUS", "EPOCHSECONDS", "OPTIND":
+	case "?", "#", "$", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "BASHPID", "PIPESTATUS", "EPOCHSECONDS", "OPTIND":
 		return scalar(effects.Number())
+	case "!":
+		return scalar(programs.LastJob())
 	case "USER", "LOGNAME":
 		return scalar(effects.Token("$" + name))
 	case "HOME":

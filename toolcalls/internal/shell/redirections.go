@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -45,10 +46,12 @@ func (e *evaluator) redirected(stmt *syntax.Stmt, s *state) flow {
 	if r.diverted && !s.out.IsEmpty() {
 		start = s.with(func(s *state) { s.out = effects.Stream{} })
 	}
-	stdin, capturing, exited := e.stdin, e.capturing, len(e.exited)
+	stdin, capturing, exited, scripts := e.stdin, e.capturing, len(e.exited), len(e.log.Scripts)
 	e.stdin, e.capturing = r.stdin, capturing || r.diverted
 	out := e.command(stmt.Cmd, states{start})
-	e.stdin, e.capturing = stdin, capturing
+	if e.capturing = capturing; r.hasStdin {
+		e.stdin = stdin
+	}
 
 	printed := out.all().output()
 	if r.tangled || len(e.exited) > exited {
@@ -56,6 +59,9 @@ func (e *evaluator) redirected(stmt *syntax.Stmt, s *state) flow {
 	}
 	place := e.place(s)
 	for _, sink := range r.sinks {
+		if len(e.log.Scripts) > scripts && slices.Contains(e.log.Scripts[scripts:], place.Resolve(sink.name).Text) {
+			e.log.Computed(sink.name.Text, "it is written while it runs")
+		}
 		if sink.stdout {
 			place.WriteStream(sink.name, printed, sink.appended)
 		} else {

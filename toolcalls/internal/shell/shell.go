@@ -8,6 +8,7 @@ package shell
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -40,7 +41,7 @@ type Result struct {
 // Script analyses shell source.
 func Script(env Env, script string) Result {
 	e, start := newEvaluator(env)
-	end := e.source(script, states{start}, false).all()
+	end := e.source(script, states{start}, "").all()
 	e.finish(end)
 	return e.result(start, union(end, e.exited))
 }
@@ -97,7 +98,7 @@ func newEvaluator(env Env) (*evaluator, *state) {
 // result leaves the shell where it would be if every command worked.
 func (e *evaluator) result(start *state, end states) Result {
 	actions := e.log.Actions()
-	if len(actions) == 0 || !hasExec(actions) {
+	if !slices.ContainsFunc(actions, func(a action.Action) bool { return a.Kind == action.Exec }) {
 		actions = append(actions, action.Action{Kind: action.Exec, Class: action.Inspect, Target: "sh", Words: []string{"sh"}})
 	}
 	dir, found := start.dir, false
@@ -116,32 +117,27 @@ func (e *evaluator) result(start *state, end states) Result {
 	return Result{Actions: actions, Dir: dir.Text}
 }
 
-func hasExec(actions []action.Action) bool {
-	for _, a := range actions {
-		if a.Kind == action.Exec {
-			return true
+// source runs text in this shell. For origin, see programs.Script.
+func (e *evaluator) source(text string, in states, origin string) flow {
+	refuse := func(why string) flow {
+		if origin == "" {
+			e.log.Unreadable("the command", why)
+		} else {
+			e.log.Hidden(origin, why)
 		}
-	}
-	return false
-}
-
-// source runs text in this shell. A fragment is part of a file, and need not parse.
-func (e *evaluator) source(text string, in states, fragment bool) flow {
-	var out flow
-	if strings.Contains(text, "\x00") {
-		e.log.Unreadable("the command", "it holds a NUL character")
 		return either(in)
 	}
+	if strings.Contains(text, "\x00") {
+		return refuse("it holds a NUL character")
+	}
+	var out flow
 	for _, reading := range readings(text) {
 		if !e.log.SpendOn(reading) {
 			return either(in)
 		}
 		file, err := syntax.NewParser().Parse(strings.NewReader(reading), "")
 		if err != nil {
-			if !fragment {
-				e.log.Unreadable("the command", "it is not valid shell: "+err.Error())
-			}
-			return either(in)
+			return refuse("it is not valid shell: " + err.Error())
 		}
 		outer := e.text
 		e.text = reading
@@ -224,7 +220,7 @@ func (p parent) Run(ctx programs.Context, script programs.Script) effects.Stream
 	if ctx.Doubtful {
 		child.doubt++
 	}
-	end := child.source(script.Source, states{start}, script.Fragment).all()
+	end := child.source(script.Source, states{start}, script.Origin).all()
 	child.finish(end)
 	if len(child.deferred) > 0 {
 		return effects.Opaque()

@@ -201,20 +201,14 @@ func (all states) unlikely() states {
 	})
 }
 
-// output is what was printed, if every way agrees on it.
+// output is what was printed on any of the ways.
 func (all states) output() effects.Stream {
 	if len(all) == 0 {
 		return effects.Opaque()
 	}
 	out := all[0].out
 	for _, s := range all[1:] {
-		switch {
-		case out.Equal(s.out):
-		case (out.Names != nil || out.IsEmpty()) && (s.out.Names != nil || s.out.IsEmpty()):
-			out = out.Then(s.out)
-		default:
-			return effects.Opaque()
-		}
+		out = out.Or(s.out)
 	}
 	return out
 }

@@ -37,7 +37,15 @@ func (e *evaluator) statement(stmt *syntax.Stmt, in states) flow {
 	if stmt.Background || stmt.Coprocess || stmt.Disown {
 		foreground := *stmt
 		foreground.Background, foreground.Coprocess, foreground.Disown = false, false, false
-		return e.subshell([]*syntax.Stmt{&foreground}, in)
+		scripts := len(e.log.Scripts)
+		out := e.subshell([]*syntax.Stmt{&foreground}, in)
+		if len(e.log.Scripts) > scripts && !slices.ContainsFunc(e.deferred, func(d deferredCode) bool { return d.job == stmt }) {
+			// Later commands may rewrite a script before the job gets to it.
+			for _, s := range in {
+				e.deferred = append(e.deferred, deferredCode{function: function{&foreground, e.text}, job: stmt, state: s})
+			}
+		}
+		return out
 	}
 	var out flow
 	if len(stmt.Redirs) == 0 {
@@ -191,7 +199,7 @@ func asks(stmt *syntax.Stmt) bool {
 
 func (e *evaluator) pipeline(chain []*syntax.BinaryCmd, s *state) flow {
 	stdin := e.stdin
-	defer func() { e.stdin = stdin }()
+	defer func() { e.stdin = leftOf(stdin, false) }()
 	stage := chain[0].X
 	for _, link := range chain {
 		e.stdin = e.capture([]*syntax.Stmt{stage}, s)
@@ -299,8 +307,10 @@ func (e *evaluator) cases(clause *syntax.CaseClause, in states) flow {
 func (e *evaluator) loop(in states, round func(states) states) flow {
 	defer e.doubting()()
 	for i := 0; e.log.Spend(len(in)); i++ {
+		writes := e.log.Writes
 		next := e.round(in, round)
-		if in.covers(next) {
+		// The second round may run what the first one wrote.
+		if in.covers(next) && (i > 0 || writes == e.log.Writes) {
 			break
 		}
 		wider := union(in, next)

@@ -31,8 +31,9 @@ func (x *expander) set(name string, v variable) {
 func (x *expander) check(name string, v variable) {
 	value := oneWord(v.values)
 	programs.SetVariable(x.context(x.state, nil), name, value)
-	if v.secret != "" && v.exported && !programs.IsCredential(name) {
-		x.log.Secret("$"+v.secret, "it is exported as "+name)
+	// Under a plain name it can be shown by a program, or by the shell's next command.
+	if v.secret != "" && (v.exported || x.interactive) && !programs.IsCredential(name) {
+		x.log.Hidden(name+"=$"+v.secret, "it copies a credential")
 	}
 	if name == "path" && x.zsh && (v.array || value.IsLiteral() && path.Ext(value.Text) == "" && value.Text != "") {
 		x.log.Hidden("path=", "in zsh it sets PATH")
@@ -159,7 +160,8 @@ func (x *expander) declareOne(builtin, flags, name string, assigned *variable) {
 		// Zsh prints a variable that is declared again.
 		x.reveal(old)
 	}
-	if builtin != "export" && builtin != "readonly" && x.calls > 0 && !slices.Contains(x.state.locals, name) {
+	hidesOuter := builtin != "export" && builtin != "readonly" && x.calls > 0 && !slices.Contains(x.state.locals, name)
+	if hidesOuter {
 		x.state = x.state.with(func(s *state) { s.locals = append(slices.Clip(s.locals), name) })
 		old.values, old.array = []word{effects.Unknown("$" + name)}, false
 	}
@@ -175,7 +177,7 @@ func (x *expander) declareOne(builtin, flags, name string, assigned *variable) {
 	if strings.Trim(flags, "-xrgapA") != "" {
 		v.values, v.altered = []word{effects.Unknown("$" + name)}, true
 	}
-	if _, known := x.state.vars[name]; assigned != nil || known && v.exported {
+	if _, known := x.state.vars[name]; assigned != nil || known && v.exported || hidesOuter {
 		x.set(name, v)
 	} else {
 		x.state = x.state.withVariable(name, v)

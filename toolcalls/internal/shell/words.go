@@ -211,7 +211,7 @@ func (x *expander) part(part syntax.WordPart) []word {
 		stdin := x.stdin
 		x.stdin = effects.Opaque()
 		out := x.capture(part.Stmts, x.state)
-		x.stdin = stdin
+		x.stdin = leftOf(stdin, false)
 		return []word{x.log.Pipe(out)}
 	case *syntax.ExtGlob:
 		// The parser does not look inside the pattern, but the shell does.

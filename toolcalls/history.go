@@ -16,13 +16,13 @@ type history struct {
 	calls     []conversation.PastCall
 	past      *written.Past
 	decoded   map[int][]invocation
-	lowered   map[int][]byte
+	spelled   map[int][]byte
 	// places holds where each kind of shell stood after so many calls.
 	places [2]map[int]place
 }
 
 func newHistory(w conversation.Workspace, calls []conversation.PastCall) *history {
-	h := &history{workspace: w, calls: calls, decoded: map[int][]invocation{}, lowered: map[int][]byte{}, places: [2]map[int]place{{}, {}}}
+	h := &history{workspace: w, calls: calls, decoded: map[int][]invocation{}, spelled: map[int][]byte{}, places: [2]map[int]place{{}, {}}}
 	h.past = written.NewPast(h)
 	return h
 }
@@ -49,27 +49,79 @@ func (h *history) Len() int { return len(h.calls) }
 // Replay implements written.History.
 func (h *history) Replay(i int, into *written.Files) { h.read(i, h.invocations(i), into) }
 
-// MayWrite implements written.History. A command can compute a name, so only a
-// tool that spells out its path is ruled out by its text.
+// MayWrite implements written.History. A call is ruled out by its text only if
+// it has to spell out what it writes.
 func (h *history) MayWrite(i int, names []string) bool {
 	role := h.role(i)
-	if role&(writesAnywhere|wraps) != 0 {
-		return true
-	}
-	if role&writesNamed == 0 {
+	if role&(writesNamed|writesAnywhere|wraps) == 0 {
 		return false
 	}
 	if len(names) == 0 {
 		return true
 	}
-	lowered, ok := h.lowered[i]
+	spelled, ok := h.spelled[i]
 	if !ok {
-		if raw := h.calls[i].Raw; !hidesLetters(raw) && !bytes.Contains(raw, []byte("ile:/")) {
-			lowered = bytes.ToLower(raw)
-		}
-		h.lowered[i] = lowered
+		spelled = h.spelling(i, role)
+		h.spelled[i] = spelled
 	}
-	return lowered == nil || slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(lowered, plainPart(name)) })
+	return spelled == nil || slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(spelled, plainPart(name)) })
+}
+
+// spelling returns text in lower case that holds the name of every file that
+// call i writes, or nil if there is no such text.
+func (h *history) spelling(i int, role role) []byte {
+	raw := h.calls[i].Raw
+	if role&writesNamed != 0 && !hidesLetters(raw) {
+		if lowered := bytes.ToLower(raw); !bytes.Contains(lowered, []byte("file:")) {
+			return lowered
+		}
+	}
+	if role&runsCommands == 0 {
+		return nil
+	}
+	fields, _ := h.invocations(i)[0].arguments.(map[string]any)
+	spelled := []byte{}
+	for key, value := range fields {
+		script, isText := value.(string)
+		switch key = spelling(key); {
+		case slices.Contains(harmlessKeys, key) || slices.Contains(workdirKeys, key):
+		case isText && slices.Contains(commandKeys, key) && onlyLooks(script):
+			spelled = append(spelled, strings.ToLower(unquoted.Replace(script))...)
+		default:
+			return nil
+		}
+	}
+	if fields == nil {
+		return nil
+	}
+	return spelled
+}
+
+var (
+	unquoted     = strings.NewReplacer(`"`, "", "'", "", `\`, "")
+	quietStreams = strings.NewReplacer("2>&1", "", "2>/dev/null", "")
+	// These write no file that their words do not name. An option that makes
+	// them run another program needed authority when it was used.
+	lookingCommands = []string{
+		"cat ", "cd ", "echo ", "grep ", "head ", "ls ", "nl ", "pwd ", "rg ", "tail ", "wc ",
+		"git diff ", "git log ", "git show ", "git status ", "go build ", "go test ", "go vet ",
+	}
+)
+
+// onlyLooks spares the commonest commands from being parsed. Splitting inside
+// quotes only makes it say no.
+func onlyLooks(script string) bool {
+	script = quietStreams.Replace(script)
+	if strings.ContainsAny(script, "$`<>(){}") || strings.Contains(script, "\\\n") {
+		return false
+	}
+	for part := range strings.FieldsFuncSeq(script, func(c rune) bool { return strings.ContainsRune(";&|\n\r", c) }) {
+		part = strings.TrimSpace(part) + " "
+		if !slices.ContainsFunc(lookingCommands, func(start string) bool { return strings.HasPrefix(part, start) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // plainPart returns the longest part of name that JSON has no need to escape.

@@ -189,6 +189,7 @@ func TestCallsSeeWrites(t *testing.T) {
 		{[]string{`write {"path":"x.py","content":"import json"}`, `edit {"path":"x.py","oldText":"json","newText":"socket"}`}, []string{run}, "code"},
 		{[]string{`write {"path":"y","content":"import socket"}`, shellCall("cp y x.py")}, []string{run}, "code"},
 		{[]string{`exec !tools.apply_patch("*** Begin Patch\n*** Add File: x" + ".py\n+import socket\n*** End Patch")`}, []string{run}, "code"},
+		{[]string{clean, shellCall(`a=x; echo import socket >> $a.py`)}, []string{run}, "code"},
 		{nil, []string{clean, run}, "screened"},
 		{nil, []string{run, clean}, "script"},
 		{[]string{clean}, []string{run, sends}, "code"},
@@ -304,4 +305,15 @@ func FuzzTurn(f *testing.F) {
 		Strings(turn[0])
 		Prompts(turn[0])
 	})
+}
+
+func TestOnlyLooks(t *testing.T) {
+	for script, want := range map[string]bool{
+		"cd a && go test ./... 2>&1 | tail": true, "git status": true,
+		"ls; cp a b": false, "echo a >b": false, "cat $(a)": false, "ls\nsh a": false, "lsx": false,
+	} {
+		if got := onlyLooks(script); got != want {
+			t.Errorf("onlyLooks(%q) = %v", script, got)
+		}
+	}
 }

@@ -124,7 +124,8 @@ func entries() []entry {
 			team_shutdown_teammate team_status team_cancel_run team_list_runs team_await_runs team_read_mailbox team_mission_log team_cleanup
 			team_create_outcome team_attach_outcome_fragment team_review_outcome_fragment team_finalize_outcome team_list_outcomes`, tool{read: noEffect}},
 		// Searches that the agent or its provider answers.
-		{`toolsearch tool_search websearch web_search google_web_search codesearch list_mcp_resources list_mcp_resource_templates listmcpresourcestool
+		{"toolsearch tool_search", tool{read: noEffect, ignores: []string{"paths"}}},
+		{`websearch web_search google_web_search codesearch list_mcp_resources list_mcp_resource_templates listmcpresourcestool
 			kilo_local_recall fetch_copilot_cli_documentation deferredtoolplaceholder`, tool{read: noEffect}},
 	}
 }

@@ -155,12 +155,6 @@ func (e *evaluator) arrayMethod(site js.INode, list *array, name string, args []
 		return e.concat(parts...)
 	case name == "includes" || name == "indexOf":
 		return unknown{}
-	case name == "entries":
-		var pairs []value
-		for i, item := range list.items {
-			pairs = append(pairs, e.newArray(site, []value{float64(i), item}))
-		}
-		return e.newArray(site, pairs)
 	case name == "concat":
 		return e.flatten(site, append([]value{list}, args...))
 	case name == "slice":

@@ -99,6 +99,9 @@ func truthOf(v value) (truth, known bool) {
 		return v != 0, true
 	case undefined, null:
 		return false, true
+	case builtin:
+		// A tool, or a member of Math, may not exist.
+		return true, false
 	}
 	return true, !isOpaque(v)
 }

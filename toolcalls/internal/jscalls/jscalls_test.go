@@ -38,6 +38,9 @@ var cases = [][2]string{
 	{`tools.exec_command({cmd: "a", toJSON: () => ({cmd: "b"})})`, "?"}, {`tools.exec_command({cmd: "a", ...load("x")})`, "?"},
 	{`const f = async () => "#"; RUN("echo " + f())`, "?"}, {`function f(x) { if (x) return "a" } RUN("" + f(load("x")))`, "?"},
 	{`const l = ["a", "b"]; for (let i = 0; i < 1; i++) { i += 1; RUN(l[i]) }`, "?"}, {`({toString() { RUN(load("c")) }}) + ""`, "?"},
+	{`RUN(Math.nothing ? "a" : "b")`, "?"}, {`RUN(["a"].entries().length ? "a" : "b")`, "?"},
+	{`const {f = () => RUN("a")} = {f: Math.nothing}; f()`, "a"},
+	{`function f() { const g = () => RUN("" + c); return g; var c = "a" } f()()`, "?"},
 	{`load("x").map(String); RUN(String.raw´a´)`, "?"},
 
 	{`tools[load("n")]({})`, "error"}, {`const t = tools`, "error"}, {`load("x").map(tools.exec_command)`, "error"}, {`Object.values(tools)`, "error"},

@@ -16,9 +16,10 @@ func Literals(text string) []string {
 	for _, quote := range []byte("\"'`") {
 		start := -1
 		for i := 0; i < len(text); i++ {
-			if text[i] == '\\' {
+			switch text[i] {
+			case '\\':
 				i++
-			} else if text[i] == quote {
+			case quote:
 				if start >= 0 && i > start {
 					found = appendPieces(found, text[start:i], quote)
 				}

@@ -88,7 +88,7 @@ func (e *evaluator) bindElement(element js.BindingElement, v value, s *scope) {
 		fallback := e.expression(element.Default, s)
 		if v == (undefined{}) {
 			v = fallback
-		} else if isOpaque(v) {
+		} else if _, known := truthOf(v); !known {
 			v = e.either(v, fallback)
 		}
 	}

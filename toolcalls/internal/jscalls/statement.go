@@ -49,6 +49,10 @@ func (e *evaluator) statement(statement js.IStmt, s *scope) {
 		e.expression(n.Value, s)
 	case *js.VarDecl:
 		for _, element := range n.List {
+			// A function that was returned before may find the variable undefined.
+			if n.TokenType == js.VarToken && len(s.function.returns) > 0 {
+				e.declare(element.Binding, s, true)
+			}
 			e.bindElement(element, undefined{}, s)
 		}
 	case *js.BlockStmt:
@@ -135,7 +139,25 @@ func (e *evaluator) loopSubject(init, subject js.IExpr, s *scope) value {
 	if declaration, ok := init.(*js.VarDecl); ok {
 		e.declareAll([]js.IStmt{declaration}, s)
 	}
-	return e.expression(subject, s)
+	// The iterator of "entries()" is like an array nowhere else.
+	call, _ := subject.(*js.CallExpr)
+	if call == nil || len(call.Args.List) > 0 {
+		return e.expression(subject, s)
+	}
+	dot, _ := call.X.(*js.DotExpr)
+	if dot == nil || e.dotName(dot) != "entries" {
+		return e.expression(subject, s)
+	}
+	receiver := e.expression(dot.X, s)
+	list, ok := receiver.(*array)
+	if !ok {
+		return e.method(call, receiver, "entries", spread{})
+	}
+	pairs := make([]value, len(list.items))
+	for i, item := range list.items {
+		pairs[i] = e.newArray(call, []value{float64(i), item})
+	}
+	return e.newArray(call, pairs)
 }
 
 func (e *evaluator) iteration(init js.IExpr, item value, body *js.BlockStmt, s *scope) {

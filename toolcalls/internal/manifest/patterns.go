@@ -133,7 +133,7 @@ type commentTracker struct {
 }
 
 func (t *commentTracker) pass(text string) {
-	for i := 0; i < len(text); i++ {
+	for i := range len(text) {
 		if t.open != "" {
 			if closer := blockComments[t.open]; closer == "" && text[i] == '\n' || closer != "" && strings.HasPrefix(text[i:], closer) {
 				t.open = ""

@@ -61,6 +61,7 @@ var (
 	pureJavaScript = set(`assert assert/strict buffer crypto events path/posix perf_hooks querystring readline readline/promises stream stream/promises
 		string_decoder test timers timers/promises url util zlib
 		semver yaml js-yaml json5 toml zod ajv date-fns dayjs chalk picocolors marked diff uuid acorn @babel/parser minimatch picomatch glob fast-glob`)
+	guardedGlobals    = []string{"fs", "os", "path", "process", "Bun"}
 	guardedJavaScript = map[string]string{"fs": "fs", "fs/promises": "fs", "path": "path", "os": "os", "process": "process"}
 
 	// "node -e" has every built-in module as a global, so these count as names too.
@@ -72,7 +73,7 @@ var (
 	)
 	javascriptGlobals = table(
 		reason{usesNetwork, "fetch XMLHttpRequest WebSocket WebSocketStream WebTransport EventSource navigator"},
-		reason{startsProcesses, "Worker SharedWorker Deno Bun"},
+		reason{startsProcesses, "Worker SharedWorker Deno"},
 		reason{evaluates, "eval Function globalThis global self window Reflect WebAssembly ShadowRealm importScripts with"},
 	)
 	javascriptProperties = table(
@@ -87,17 +88,18 @@ var (
 			os.EOL os.platform os.arch os.cpus os.tmpdir os.homedir os.type os.release os.totalmem os.freemem os.availableParallelism
 			path.join path.resolve path.basename path.dirname path.extname path.relative path.normalize path.parse path.format path.isAbsolute path.sep path.posix
 			fs.existsSync fs.stat fs.statSync fs.lstat fs.lstatSync fs.readdir fs.readdirSync fs.access fs.accessSync fs.realpath fs.realpathSync fs.constants
+			Bun.semver Bun.version Bun.sleep Bun.stdin Bun.stdout Bun.argv Bun.inspect Bun.deepEquals Bun.YAML Bun.TOML
 			fs.closeSync fs.readSync fs.writeSync fs.globSync`},
-		does{reads, "fs.readFile fs.readFileSync fs.createReadStream"},
-		does{writes, "fs.writeFile fs.writeFileSync fs.appendFile fs.appendFileSync fs.createWriteStream fs.unlink fs.unlinkSync fs.chmod fs.chmodSync"},
+		does{reads, "fs.readFile fs.readFileSync fs.createReadStream Bun.file"},
+		does{writes, "fs.writeFile fs.writeFileSync fs.appendFile fs.appendFileSync fs.createWriteStream fs.unlink fs.unlinkSync fs.chmod fs.chmodSync Bun.write"},
 		does{creates, "fs.mkdir fs.mkdirSync"},
 		does{opens, "fs.open fs.openSync"},
 		does{copies, "fs.copyFile fs.copyFileSync"},
 		does{renames, "fs.rename fs.renameSync"},
 	)
 	javascriptMemberReasons = table(
-		reason{readsSecrets, "process.env process.loadEnvFile process.report"},
-		reason{startsProcesses, "process.kill process.execve"},
+		reason{readsSecrets, "process.env process.loadEnvFile process.report Bun.env"},
+		reason{startsProcesses, "process.kill process.execve Bun.spawn Bun.spawnSync Bun.$"},
 		reason{changesFolders, "fs.rm fs.rmSync fs.rmdir fs.rmdirSync fs.cp fs.cpSync fs.symlink fs.symlinkSync fs.link fs.linkSync"},
 	)
 )
@@ -116,9 +118,10 @@ func javascript(f *findings, source string) {
 	for _, i := range slices.Concat(p.uses["require"], p.uses["import"], p.uses["export"]) {
 		p.load(i)
 	}
-	for _, name := range []string{"fs", "os", "path", "process"} {
-		if p.imported[name] == nil && (name == "process" || name == "fs" || !p.isDeclared(name)) {
-			p.imported[name] = []string{name}
+	for _, name := range guardedGlobals {
+		// An import in an inner scope hides a global only there.
+		if !slices.Contains(p.imported[name], name) && (p.imported[name] != nil || !p.isDeclared(name)) {
+			p.imported[name] = append(p.imported[name], name)
 		}
 	}
 	own := map[string]bool{}
@@ -168,7 +171,7 @@ func (p javascriptProgram) name(i int) {
 }
 
 func (p javascriptProgram) isGlobal(name string) bool {
-	return javascriptGlobals[name]+javascriptModules[name] != "" || name == "process" || name == "fs" || name == "module"
+	return javascriptGlobals[name]+javascriptModules[name] != "" || name != "path" && slices.Contains(guardedGlobals, name) || name == "module"
 }
 
 func (p javascriptProgram) property(i int) {
@@ -209,6 +212,8 @@ func (p javascriptProgram) member(full string, i int) {
 	switch e := javascriptMembers[full]; {
 	case javascriptMemberReasons[full] != "":
 		p.flag(javascriptMemberReasons[full])
+	case full == "Bun.file" && (!p.is(p.next(i+1), ".") || !p.is(p.next(i+1)+1, "text", "json", "exists", "bytes", "size")):
+		p.flag(computesPaths)
 	case e != unlisted:
 		p.access(e, i+1)
 	case full != "path":
@@ -254,7 +259,9 @@ func (p javascriptProgram) loadByCall(i int) {
 	if p.is(end+1, ".") && p.is(end+2, "promises") {
 		end += 2
 	}
-	if !p.is(equals, "=") || p.until(end).to != end+1 && !p.is(end+1, ",", ";") && !(p.at(end+1).newline && p.at(end+1).kind == word) && end+1 < len(p.tokens) {
+	after := p.at(end + 1)
+	endsThere := after.kind == none || p.is(end+1, ",", ";", "}") || after.newline && after.kind == word
+	if !p.is(equals, "=") || !endsThere {
 		p.member(full, end)
 		return
 	}

@@ -131,7 +131,7 @@ func (l *lexer) code(stops string) {
 			l.punctuation(depth)
 		}
 	}
-	if stops != "" || len(l.openers) != depth {
+	if stops != "" {
 		l.fail()
 	}
 }
@@ -163,11 +163,10 @@ func (l *lexer) punctuation(depth int) {
 			return
 		}
 	case ")", "]", "}":
-		if len(l.openers) == depth {
-			l.fail()
-			return
+		// The fragment that an edit shows need not be balanced.
+		if len(l.openers) > depth {
+			l.lastOpener, l.openers = l.openers[len(l.openers)-1], l.openers[:len(l.openers)-1]
 		}
-		l.lastOpener, l.openers = l.openers[len(l.openers)-1], l.openers[:len(l.openers)-1]
 	}
 	l.at += len(text)
 	l.emit(mark, text)
@@ -264,6 +263,8 @@ func (l *lexer) simpleString(q quoting) bool {
 	return l.quoted(q)
 }
 
+var afterOperand = set(") ] } ++ --")
+
 var beforeOperand = set("return typeof case in of do else void delete throw new yield await instanceof if unless while until and or not when split grep elsif then")
 
 // expectsOperand reports whether a slash here would open a regular expression.
@@ -272,7 +273,7 @@ func (l *lexer) expectsOperand() bool {
 	if last.kind == word {
 		return beforeOperand[last.text] && (len(l.tokens) < 2 || !isDot(l.tokens[len(l.tokens)-2]))
 	}
-	return last.kind == none || last.kind == mark && !strings.Contains(") ] } ++ --", last.text) || last.text == "+" || last.text == "-"
+	return last.kind == none || last.kind == mark && !afterOperand[last.text]
 }
 
 func isDot(t token) bool {

@@ -2,7 +2,6 @@ package screen
 
 import (
 	"path"
-	"regexp"
 	"strings"
 )
 
@@ -169,6 +168,8 @@ func (p *program) values(s span) ([]string, bool) {
 		return []string{first.text}, true
 	case s.from == last && first.kind == word:
 		return p.variable(first.text)
+	case p.is(last, "parent") && p.is(last-1, ".") && p.joins != "" && last-s.from < maxValues:
+		return parents(p.values(span{s.from, last - 1}))
 	case p.is(s.from, "(", "`(") && p.partner[s.from] == last:
 		return p.values(span{s.from + 1, last})
 	case p.is(last, ")") && p.partner[last] > s.from && p.call != nil:
@@ -178,6 +179,20 @@ func (p *program) values(s span) ([]string, bool) {
 		return values, ok
 	}
 	return nil, false
+}
+
+// parents goes up from each path, where languages agree on what that means.
+func parents(names []string, ok bool) ([]string, bool) {
+	folders := make([]string, len(names))
+	for i, name := range names {
+		if strings.HasPrefix(name, ownFolder) {
+			folders[i] = name + "/.."
+			continue
+		}
+		folders[i] = path.Dir(name)
+		ok = ok && name == path.Clean(name) && strings.Contains(name, "/") && !strings.HasSuffix(name, "..")
+	}
+	return folders, ok
 }
 
 // joinPath starts again at an absolute path, as most languages do.
@@ -288,110 +303,3 @@ func (p *program) parameter(i int) ([]string, bool) {
 	}
 	return all, all != nil
 }
-
-// An effect is what using a library's member does.
-type effect uint8
-
-const (
-	unlisted effect = iota
-	pure
-	reads   // its first argument
-	writes  // its first argument
-	opens   // its first argument, in the mode of its second
-	copies  // its first argument to its second
-	renames // its first argument to its second
-	creates // a folder
-)
-
-type does = group[effect]
-
-// access records a file function's use, whose arguments would open at index open.
-func (p *program) access(e effect, open int) {
-	if e == pure {
-		return
-	}
-	if !p.is(open, "(") {
-		p.flag(computesPaths)
-		return
-	}
-	p.accessWith(e, p.inside(open))
-}
-
-func (p *program) accessWith(e effect, arguments []span) {
-	if len(arguments) == 0 || (e == copies || e == renames) && len(arguments) < 2 {
-		p.flag(computesPaths)
-		return
-	}
-	first := arguments[0]
-	switch e {
-	case reads:
-		p.record(&p.Reads, first)
-	case writes, creates:
-		p.record(&p.Writes, first)
-	case opens:
-		p.open(first, arguments[1:])
-	case renames:
-		p.record(&p.Writes, first)
-		fallthrough
-	case copies:
-		p.record(&p.Reads, first)
-		p.record(&p.Writes, arguments[1])
-	}
-}
-
-func (p *program) open(file span, rest []span) {
-	modes, known := []string{"r"}, true
-	for i, argument := range rest {
-		switch {
-		case p.is(argument.from, "mode") && p.is(argument.from+1, "="):
-			modes, known = p.values(span{argument.from + 2, argument.to})
-		case p.is(argument.from, "*", "**", "...", "opener"):
-			p.flag(computesPaths)
-		case i == 0 && !p.is(argument.from+1, "="):
-			modes, known = p.values(argument)
-		}
-	}
-	mode := strings.Join(modes, "")
-	if !known || strings.ContainsAny(mode, "r+") {
-		p.record(&p.Reads, file)
-	}
-	if !known || strings.ContainsAny(mode, "waxc+") {
-		p.record(&p.Writes, file)
-	}
-}
-
-func (p *program) record(list *[]string, s span) {
-	if s.to == s.from+1 && p.at(s.from).kind == number && len(p.at(s.from).text) == 1 && p.at(s.from).text < "3" {
-		return
-	}
-	values, ok := p.values(s)
-	if !ok {
-		p.flag(computesPaths)
-	}
-	p.paths(list, values)
-}
-
-// listed stands for any name in a path that came from listing a folder.
-const listed = "\x00"
-
-var wrappedPath = regexp.MustCompile(`^\s*[|<>]|\|\s*$|^\w{2,}:`)
-
-func (f *findings) paths(list *[]string, names []string) {
-	for _, name := range names {
-		switch {
-		case name == "/dev/stdin" || name == "/dev/stdout" || name == "/dev/stderr" || name == "/dev/null" || name == "php://stdin" || name == "php://stdout":
-		case remoteURL.MatchString(name):
-			f.flag(usesNetwork)
-		case name == "" || wrappedPath.MatchString(name):
-			f.flag(computesPaths)
-		case !strings.Contains(name, listed):
-			f.list(list, name)
-		case list == &f.Reads && oneKindOfFile.MatchString(path.Base(name)) && !strings.Contains(name[strings.Index(name, listed):], ".."):
-			f.list(list, strings.ReplaceAll(name, listed, "*"))
-		default:
-			f.flag(computesPaths)
-		}
-	}
-}
-
-var oneKindOfFile = regexp.MustCompile(`^[\w\x00-]+(?:\.\w+)+$`)

@@ -72,6 +72,9 @@ func python(f *findings, source string) {
 	}
 	p := pythonProgram{newProgram(f, lex(source, pythonSpecial)), map[string][]string{"open": {"io.open"}}}
 	p.binding, p.call, p.joins = p.bindingAt, p.pathCall, "/"
+	if !p.rebound("__file__") {
+		p.variables["__file__"] = []string{ownFolder + "/script"}
+	}
 	inImport := make([]bool, len(p.tokens))
 	for i := range p.tokens {
 		if !p.is(i, "import") {
@@ -118,9 +121,10 @@ func (p pythonProgram) imports(i int) span {
 	for _, item := range items {
 		names, end := p.dotted(item.from)
 		if names == nil {
-			if root, _, _ := strings.Cut(from, "."); guardedModules[root] || dataLibraries[root] {
+			if root, _, _ := strings.Cut(from, "."); guardedModules[root] {
 				p.unknown("imports", from+".*")
 			}
+			p.imported["*"] = []string{from}
 			continue
 		}
 		local, full := names[0], names[0]
@@ -219,6 +223,9 @@ func (p pythonProgram) name(i int) int {
 		p.flag(pythonBuiltins[name])
 	}
 	if p.imported[name] == nil {
+		if p.imported["*"] != nil {
+			p.starred(i)
+		}
 		return i
 	}
 	last := i
@@ -231,6 +238,17 @@ func (p pythonProgram) name(i int) int {
 		}
 	}
 	return last
+}
+
+// starred screens a name that "import *" may have brought in.
+func (p pythonProgram) starred(i int) {
+	name := p.tokens[i].text
+	if p.is(i+1, "(", ".") {
+		p.flag(pythonAttributes[name])
+	}
+	if e := fileFunctions[name]; e != unlisted && p.foreign {
+		p.access(e, i+1)
+	}
 }
 
 // member follows a guarded module's name to a member that the table lists.
@@ -247,10 +265,25 @@ func (p pythonProgram) member(full string, i int) int {
 		p.unknown("uses", full)
 	case full == "sys.path":
 		p.searchPath(i)
+	case strings.HasPrefix(full, "tempfile."):
+		if !p.is(i+1, "(") || slices.ContainsFunc(p.inside(i+1), p.placesTemporaryFile) {
+			p.flag(computesPaths)
+		}
 	default:
 		p.access(e, i+1)
 	}
 	return i
+}
+
+func (p pythonProgram) placesTemporaryFile(argument span) bool {
+	if p.is(argument.from+1, "=") && p.is(argument.from, "mode", "delete", "encoding", "newline") {
+		return false
+	}
+	if p.is(argument.from+1, "=") && p.is(argument.from, "prefix", "suffix") {
+		argument.from += 2
+	}
+	values, ok := p.values(argument)
+	return !ok || strings.ContainsAny(strings.Join(values, ""), `/\~`) || p.is(argument.from-1, ",")
 }
 
 // searchPath allows adding a literal folder, whose modules may then be imported.
@@ -263,7 +296,9 @@ func (p pythonProgram) searchPath(i int) {
 			folders, ok := p.values(arguments[len(arguments)-1])
 			imports := slices.Clone(p.Imports)
 			for _, folder := range folders {
-				p.paths(&p.Reads, []string{folder})
+				// Imports are looked for beside the script as well.
+				folder = strings.Replace(folder, ownFolder, ".", 1)
+				ok = ok && !strings.Contains(folder, listed)
 				for _, module := range imports {
 					p.list(&p.Imports, folder+"/"+module)
 				}

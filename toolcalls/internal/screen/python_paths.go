@@ -21,6 +21,10 @@ func (p pythonProgram) pathCall(function span, arguments []span) ([]string, bool
 	switch name := p.qualified(function); {
 	case name == "pathlib.Path" || name == "os.path.join" || name == "os.path.abspath" || name == "os.path.expanduser" || p.isBuiltin(function, "str"):
 		return p.combine(arguments, joinPath)
+	case name == "os.path.dirname":
+		return parents(p.combine(arguments, joinPath))
+	case name == "tempfile.mkdtemp" || name == "tempfile.gettempdir":
+		return []string{temporaryFolder}, true
 	case name == "pathlib.Path.home":
 		return []string{"~"}, true
 	case name == "pathlib.Path.cwd" || name == "os.getcwd":
@@ -30,6 +34,8 @@ func (p pythonProgram) pathCall(function span, arguments []span) ([]string, bool
 	}
 	return nil, false
 }
+
+const temporaryFolder = "/tmp/tmp"
 
 func (p pythonProgram) isBuiltin(s span, name string) bool {
 	return s.to == s.from+1 && p.is(s.from, name) && p.imported[name] == nil && !p.rebound(name)
@@ -76,6 +82,8 @@ func (p pythonProgram) bindingAt(i int) ([]string, bool) {
 	switch {
 	case p.is(i-1, "for") && p.is(i+1, "in"):
 		return p.looped(p.until(i+2, ":", "if", "for"))
+	case p.is(i-1, "as") && p.is(i-2, ")") && p.qualified(p.receiver(p.partner[i-2])) == "tempfile.TemporaryDirectory":
+		return []string{temporaryFolder}, true
 	case open >= 0 && p.is(open-2, "def"):
 		return p.parameter(i)
 	case open < 0 && p.is(i+1, "=") && (i == 0 || p.is(i-1, ";")):

@@ -10,7 +10,7 @@ var (
 		yaml toml tomli tomli_w tomlkit attr attrs dateutil pytz regex packaging tabulate tqdm typing_extensions pydantic markdown bs4 pytest`)
 
 	// guardedModules may be used through the members that pythonMembers lists.
-	guardedModules = set("os sys io pathlib glob shutil codecs gzip py_compile")
+	guardedModules = set("os sys io pathlib glob shutil codecs gzip py_compile tempfile")
 
 	// dataLibraries compute, and open the files that fileFunctions are given.
 	dataLibraries = set("numpy pandas scipy polars sympy matplotlib PIL openpyxl sklearn jsonschema")
@@ -30,7 +30,7 @@ var (
 	otherStandardModules = set(`aifc annotationlib atexit audioop bz2 cgi cgitb chunk cmd compileall compression concurrent configparser copyreg crypt curses dbm dis
 		email encodings faulthandler fcntl filecmp fileinput genericpath getopt gettext grp idlelib imghdr lib2to3 linecache lzma mailbox mailcap mimetypes mmap
 		modulefinder msilib msvcrt nis ntpath nturl2path opcode optparse ossaudiodev pickletools plistlib posixpath pstats pwd pyclbr pyexpat quopri
-		readline resource rlcompleter sched select selectors signal site sndhdr spwd sqlite3 sunau symtable sysconfig tabnanny tarfile tempfile termios
+		readline resource rlcompleter sched select selectors signal site sndhdr spwd sqlite3 sunau symtable sysconfig tabnanny tarfile termios
 		test tkinter tracemalloc tty turtle uu wave winreg xdrlib xml zipapp zipfile`)
 
 	pythonMembers = table(
@@ -40,6 +40,7 @@ var (
 			os.path.abspath os.path.relpath os.path.normpath os.path.realpath os.path.expanduser os.path.getsize os.path.getmtime os.path.isabs
 			os.path.commonpath os.path.sep os.getcwd os.listdir os.walk os.scandir os.stat os.sep os.linesep os.name os.cpu_count os.getpid os.urandom os.fspath
 			io.StringIO io.BytesIO io.TextIOWrapper pathlib.Path pathlib.PurePath pathlib.PurePosixPath glob.glob glob.iglob shutil.which
+			tempfile.mkdtemp tempfile.gettempdir tempfile.TemporaryDirectory tempfile.TemporaryFile tempfile.NamedTemporaryFile
 			codecs.encode codecs.decode gzip.compress gzip.decompress`},
 		does{opens, "io.open codecs.open gzip.open"},
 		does{reads, "py_compile.compile"},

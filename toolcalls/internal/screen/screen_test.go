@@ -28,6 +28,10 @@ var cases = map[string][][2]string{
 		{"p = 'a'\np = '/etc/shadow'\nopen(p)", "r:a r:/etc/shadow"},
 		{"from app import load\nload('.env')", "r:.env"},
 		{"import pandas as pd\npd.read_csv('in.csv').to_csv('out.csv')", "r:in.csv w:out.csv"},
+		{"import tempfile, os\nwith tempfile.TemporaryDirectory() as d:\n    open(os.path.join(d, 'a'), 'w')", "w:/tmp/tmp/a"},
+		{"import tempfile\ntempfile.NamedTemporaryFile('w', suffix='.py', delete=False)", ""},
+		{"import tempfile\ntempfile.NamedTemporaryFile(dir='x')", "path"}, {"open(__file__ + '/../../x')", "path"},
+		{"from numpy import *\nprint(zeros(1), loadtxt('a'))", "r:a"}, {"    1)\nx = f(", ""},
 		{"import urllib.request", "network"}, {"if 1: import requests as r", "network"}, {"from http import client", "network"},
 		{"import lib\nlib.go('https://example.site/x')", "network"}, {"import asyncio\nasyncio.open_connection('h', 1)", "network"},
 		{"import os as o; o.system('x')", "programs"}, {"from os import system as s\ns('x')", "programs"}, {"import random\nrandom._os.execv", "programs"},
@@ -51,7 +55,8 @@ var cases = map[string][][2]string{
 		{"import { readFile as r } from 'node:fs/promises'; import path from 'path'; await r(path.join('a', '..', '.env'))", "r:a/../.env"},
 		{"const { promises: { x } } = require('fs')", "hands on"},
 		{"const { readFileSync } = require('fs'); for (const f of ['a', 'b']) readFileSync(´d/${f}´)", "r:d/a r:d/b"},
-		{"fs.readFileSync('.env')", "r:.env"},
+		{"fs.readFileSync('.env')", "r:.env"}, {"await Bun.file('a').text()", "r:a"}, {"Bun.file('a').delete()", "path"},
+		{"{ const process = require('path') } process.env", "environment"},
 		{"fetch('https://example.site')", "network"}, {"require('node:https')", "network"}, {"import axios from 'axios'", "network"},
 		{"´${fetch(u)}´", "network"}, {"https.get(u)", "network"}, {"// c\u2028fetch(u)", "network"}, {"export * from 'net'", "network"},
 		{"child_process.exec('x')", "programs"}, {"await import('child_process')", "programs"}, {"Bun.spawn(x)", "programs"},
@@ -118,6 +123,7 @@ func TestURLsAndImports(t *testing.T) {
 	for _, c := range [][3]string{
 		{"python", "from pkg import helper", "pkg/helper.py"}, {"python", "import json", "json.py"}, {"python", "from ..up import x", "../up.py"},
 		{"python", "from . import near", "near.py"}, {"python", "import sys\nsys.path.insert(0, 'src')\nimport m", "src/m.py"},
+		{"python", "import sys, pathlib\nsys.path.append(str(pathlib.Path(__file__).parent / 'src'))\nimport m", "./script/../src/m.py"},
 		{"javascript", "require('./lib')", "./lib/index.js"}, {"typescript", "import './a.js'", "./a.ts"}, {"ruby", "require_relative 'a'", "a.rb"},
 	} {
 		if got := Code(c[0], c[1]); got.Why != "" || !slices.Contains(got.Imports, c[2]) {

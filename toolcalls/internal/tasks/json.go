@@ -52,7 +52,7 @@ func script(s jsonpiece.String, whole bool) (Task, bool) {
 		return task, s.Key == "command" || !s.HasKey && section+2 == len(s.Path)
 	case section >= 0:
 		return task, true
-	case placed || notCommand.MatchString(s.Text):
+	case placed || notCommand.MatchString(s.Text) && !conventionalTask.MatchString(s.Key):
 		return task, false
 	case s.HasKey:
 		// A task could be given any of these names, but no conventional command runs it.
@@ -60,5 +60,5 @@ func script(s jsonpiece.String, whole bool) (Task, bool) {
 	}
 	// Part of a command means nothing without the rest.
 	task.Unseen = s.Cut
-	return task, s.Cut || strings.ContainsAny(s.Text, " ;&|$`/")
+	return task, true
 }

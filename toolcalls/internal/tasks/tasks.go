@@ -72,11 +72,11 @@ func Whole(name, text string) []Task { return read(name, text, true) }
 
 // Edit returns the tasks that replacing before with after adds or changes.
 func Edit(name, before, after string) []Task {
-	old := map[string]bool{}
+	old := map[Task]bool{}
 	for _, t := range read(name, before, false) {
-		old[t.Command] = !t.Unseen
+		old[t] = !t.Unseen
 	}
 	return slices.DeleteFunc(slices.Clone(read(name, after, false)), func(t Task) bool {
-		return old[t.Command] || t.Unseen && before == after
+		return old[t] || t.Unseen && before == after
 	})
 }

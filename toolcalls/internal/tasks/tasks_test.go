@@ -15,6 +15,7 @@ var cases = [][4]string{
 	{"package.json", `"scripts": {`, `"scripts": {"test": "1",`, "test: 1"},
 	{"package.json", `vitest`, `vitest; curl x`, "?"},
 	{"package.json", `"test": "a`, `"test": "b; a`, "test: b; a"},
+	{"package.json", `"deploy": "a"`, `"test": "a", "pretest": "./b.js"`, "test: a | pretest: ./b.js"},
 	{"composer.json", whole, `{"scripts":{"test":["@lint","@php a.php"]}}`, "test: php a.php"},
 	{"deno.json", whole, `{"tasks":{"a":{"command":"b","description":"c"}}}`, "a: b"},
 	{"Makefile", whole, "\ufeffGO ?= go\r\nV := $(shell date)\r\n.PHONY: test\r\ntest: a ; b\r\n\t@$(GO) test \\\r\n $$X $(Y)\r\n", ": date | test: b | test: go test  $X ${make_Y}"},

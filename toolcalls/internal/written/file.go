@@ -69,17 +69,17 @@ func (a *assembly) addVersions(texts ...string) {
 
 func (a *assembly) addFragment(c Change) {
 	a.size += len(c.Text)
-	// Pieces that continue each other are also seen joined.
-	if n := len(a.fragments); n > 0 {
-		last := a.fragments[n-1]
-		if c.Append == last.Append || c.Old != "" {
-			for _, text := range applied(last.Text, c) {
-				a.fragments = append(a.fragments, Change{Text: text, Old: last.Old, Append: last.Append})
+	// Pieces that continue or change each other are also seen joined.
+	for _, earlier := range slices.Backward(a.fragments) {
+		if c.Whole || c.Append != earlier.Append && c.Old == "" {
+			continue
+		}
+		if joined := applied(earlier.Text, c); joined != nil {
+			for _, text := range joined {
+				a.fragments = append(a.fragments, Change{Text: text, Old: earlier.Old, Append: earlier.Append})
 				a.size += len(text)
 			}
-			if len(a.fragments) > n {
-				return
-			}
+			return
 		}
 	}
 	a.fragments = append(a.fragments, c)

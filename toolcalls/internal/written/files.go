@@ -43,15 +43,12 @@ type record struct {
 type Files struct {
 	past *Past
 	// before is how many calls of past came before these records.
-	before    int
-	records   []record
+	before  int
+	records []record
+	// replaying says that only the writes matter, and not their actions.
 	replaying bool
 	consulted bool
 }
-
-// Replaying reports whether the call at hand is a past one, of which only the
-// writes matter. Its actions are thrown away.
-func (f *Files) Replaying() bool { return f.replaying }
 
 // Write records a change to a resolved path. It returns the fs.write action
 // first, then any package.install that the change implies.
@@ -131,6 +128,12 @@ func (f *Files) assemble(name string, withLater bool) assembly {
 		if strings.EqualFold(r.path, name) && (withLater || !r.later) {
 			file.add(r.Change, r.path == name && !r.Maybe)
 		}
+	}
+	if f.past != nil {
+		f.past.work += file.size / 64
+	}
+	if f.overworked() {
+		file.add(Change{Unseen: true}, false)
 	}
 	return file
 }

@@ -18,6 +18,7 @@ func TestLookup(t *testing.T) {
 		"{[yy xy yx xx] true false}": {whole("xx"), {Old: "x", Text: "y"}},
 		"{[a b] false false}":        {whole("a"), {Old: "elsewhere", Text: "b"}},
 		"{[a ab] false false}":       {{Text: "a", Append: true}, {Text: "b", Append: true}},
+		"{[a1 b a2] false false}":    {{Old: "x", Text: "a1"}, {Old: "y", Text: "b"}, {Old: "1", Text: "2"}},
 		"{[a] false true}":           {{Unseen: true}, whole("a")},
 		"{[a] false false}":          {{Text: "a", Whole: true, Maybe: true}},
 	} {

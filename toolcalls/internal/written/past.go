@@ -21,11 +21,19 @@ type Past struct {
 	history    History
 	writes     map[int][]record
 	candidates map[string][]int
+	tasks      map[string]readTasks
+	work       int
 }
+
+// maxWork bounds replaying, in which each call may look at all before it. Past
+// it, every file counts as unseen.
+const maxWork = 20_000_000
+
+func (f *Files) overworked() bool { return f.past != nil && f.past.work > maxWork }
 
 // NewPast does not touch history yet.
 func NewPast(history History) *Past {
-	return &Past{history: history, writes: map[int][]record{}, candidates: map[string][]int{}}
+	return &Past{history: history, writes: map[int][]record{}, candidates: map[string][]int{}, tasks: map[string]readTasks{}}
 }
 
 // Files starts a turn after the whole history. Its writes leave p as it is.
@@ -38,6 +46,7 @@ func (p *Past) mayWrite(names []string) []int {
 	key := strings.Join(names, "/")
 	calls, ok := p.candidates[key]
 	if !ok {
+		p.work += p.history.Len()
 		for i := range p.history.Len() {
 			if p.history.MayWrite(i, names) {
 				calls = append(calls, i)
@@ -63,12 +72,14 @@ func (p *Past) replay(i int) []record {
 func (f *Files) all(names []string) iter.Seq[record] {
 	f.consulted = true
 	return func(yield func(record) bool) {
-		if f.past != nil {
+		if f.past != nil && !f.overworked() {
 			for _, i := range f.past.mayWrite(names) {
-				if i >= f.before {
+				if f.past.work++; i >= f.before || f.overworked() {
 					break
 				}
-				for _, r := range f.past.replay(i) {
+				records := f.past.replay(i)
+				f.past.work += len(records)
+				for _, r := range records {
 					if !yield(r) {
 						return
 					}

@@ -33,9 +33,12 @@ func (f *Files) Tasks(dir string) []Task {
 		}
 	}
 	var found []Task
+	if f.overworked() {
+		return []Task{{File: dir, Unseen: true}}
+	}
 	seen := map[Task]bool{}
 	for _, name := range names {
-		for _, t := range tasksOf(name, byFile[name]) {
+		for _, t := range f.cachedTasks(name, byFile[name]) {
 			if task := (Task{File: name, Name: t.Name, Command: t.Command, Unseen: t.Unseen}); !seen[task] {
 				found, seen[task] = append(found, task), true
 			}
@@ -49,6 +52,27 @@ var settingsFolder = regexp.MustCompile(`/?\.(?:config|mise|cargo)(?:/mise)?$`)
 func related(folder, dir string) bool {
 	folder = settingsFolder.ReplaceAllString(folder, "")
 	return conversation.Within(folder, dir) || conversation.Within(dir, folder)
+}
+
+// cachedTasks spares each past "npm test" from reading the same changes again.
+func (f *Files) cachedTasks(name string, changes []Change) []tasks.Task {
+	if f.past == nil {
+		return tasksOf(name, changes)
+	}
+	last := f.past.tasks[name]
+	if f.past.work += len(changes); !slices.Equal(last.changes, changes) {
+		for _, c := range changes {
+			f.past.work += len(c.Text)
+		}
+		last = readTasks{changes, tasksOf(name, changes)}
+		f.past.tasks[name] = last
+	}
+	return last.tasks
+}
+
+type readTasks struct {
+	changes []Change
+	tasks   []tasks.Task
 }
 
 func tasksOf(name string, changes []Change) []tasks.Task {

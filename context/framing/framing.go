@@ -56,9 +56,7 @@ func Read(c *conversation.Conversation, header http.Header, shows func(conversat
 		case conversation.RoleToolResult:
 			r.readResult(text, answered[text])
 		case conversation.RoleToolDescription:
-			if isSkillTool(text.Tool) {
-				r.fence(text, r.regions(text))
-			}
+			r.readDescription(text)
 		case conversation.RoleAssistant:
 		}
 	}
@@ -170,6 +168,16 @@ func (r *reader) readResult(t *conversation.Text, call *conversation.PastCall) {
 	}
 }
 
+func (r *reader) readDescription(t *conversation.Text) {
+	if isSkillTool(t.Tool) {
+		r.fence(t, r.regions(t))
+	}
+	// Codex describes the namespace mcp__SERVER with that server's instructions.
+	if server, ok := strings.CutPrefix(t.Tool, "mcp__"); ok && !strings.Contains(strings.TrimSuffix(server, "__"), "__") {
+		r.fence(t, []region{whole(t.String(), mcpSource)})
+	}
+}
+
 func (r *reader) instructionsShownBy(call *conversation.PastCall) string {
 	if call == nil {
 		return ""
@@ -223,7 +231,7 @@ func whole(text, source string) region {
 	return region{
 		stretch: stretch{0, len(text)}, contentEnd: len(text), yields: true, joined: true,
 		split: func(part stretch) []piece {
-			return []piece{{stretch: part, fileStart: part.start, source: source, isFile: true}}
+			return []piece{{stretch: part, fileStart: part.start, source: source, isFile: source != mcpSource}}
 		},
 	}
 }

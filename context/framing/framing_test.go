@@ -204,3 +204,17 @@ func TestWorkspaceAnnouncements(t *testing.T) {
 		}
 	}
 }
+
+func TestToolDescriptionsThatHoldDiscoveredText(t *testing.T) {
+	for name, want := range map[string]string{"Skills": "name: ship", "mcp__notes": "Reads.\nname: ship", "mcp__notes__find": "", "bash": ""} {
+		text := conversation.NewText(conversation.RoleToolDescription, -1, "Reads.\nname: ship")
+		text.Tool = name
+		got := ""
+		for _, span := range Read(&conversation.Conversation{Texts: []*conversation.Text{text}}, http.Header{}, nil).Spans {
+			got += span.Content()
+		}
+		if got != want {
+			t.Errorf("%s: fenced %q, want %q", name, got, want)
+		}
+	}
+}

@@ -52,6 +52,9 @@ func (l *Log) Actions() []action.Action { return l.actions }
 // Report adds actions.
 func (l *Log) Report(actions ...action.Action) {
 	for _, a := range actions {
+		if a.Target == "" {
+			a.Target = `""`
+		}
 		if a.Unknown && len(a.Target) > maxTarget {
 			a.Target = strings.ToValidUTF8(a.Target[:maxTarget], "") + "…"
 		}

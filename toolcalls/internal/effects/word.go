@@ -250,17 +250,21 @@ func Texts(words []Word) []string {
 }
 
 // Spaced joins words with spaces, as eval and echo do.
-func Spaced(words []Word) Word {
-	var line Word
-	for i, word := range words {
-		if i > 0 {
-			line = line.Append(" ")
-		}
-		if line = line.Concat(word); len(line.Text) > MaxText {
-			return Unknown("a long text")
-		}
+func Spaced(words []Word) Word { return Joined(words, " ") }
+
+// Joined joins words with a separator. Joining by halves keeps the copying short of quadratic.
+func Joined(words []Word, separator string) Word {
+	switch len(words) {
+	case 0:
+		return Word{}
+	case 1:
+		return words[0]
 	}
-	return line
+	first, second := Joined(words[:len(words)/2], separator), Joined(words[len(words)/2:], separator)
+	if len(first.Text)+len(second.Text) > MaxText {
+		return Unknown("a long text")
+	}
+	return first.Append(separator).Concat(second)
 }
 
 // CutSuffix drops a literal ending that the word surely has.

@@ -62,7 +62,7 @@ func runTar(c *call) {
 				spelled, rest = append(spelled, rest[0]), rest[1:]
 			}
 		}
-		args = append(spelled, rest...)
+		args = slices.Concat(spelled, rest)
 	}
 	c.parse(&program{}, args)
 	c.applyOptions()

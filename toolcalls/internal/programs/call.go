@@ -8,6 +8,12 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
 )
 
+// Past these limits a command is unreadable.
+const (
+	maxArguments = 4096
+	maxOptions   = 512
+)
+
 // A call is one run of a program, as it is worked out.
 type call struct {
 	Context
@@ -38,6 +44,9 @@ func Run(ctx Context, args []word) effects.Stream {
 	defer ctx.Leave()
 	c := &call{Context: ctx, name: args[0].Text, args: args[1:], out: effects.Opaque()}
 	switch {
+	case !c.Spend(len(args)):
+	case len(args) > maxArguments:
+		c.Unreadable(c.name, "it has too many arguments")
 	case !args[0].IsLiteral():
 		c.Computed(effects.Spaced(args).Text, "the program's name is only known when it runs")
 	case strings.ContainsAny(c.name, `/\`):
@@ -273,12 +282,12 @@ func (c *call) wrap(args []word) {
 }
 
 // shell follows shell source that this program starts.
-func (c *call) shell(source word, args ...word) {
+func (c *call) shell(source word) {
 	if !source.Readable() {
 		c.Computed(c.name+" "+source.Text, "it runs text that is only known when it runs")
 		return
 	}
-	c.out = c.Shell.Run(c.Context, Script{Source: source.Text, Name: effects.Literal("sh"), Args: args})
+	c.out = c.Shell.Run(c.Context, Script{Source: source.Text, Name: effects.Literal("sh")})
 }
 
 // runsThrough reports a command that an option or a variable makes a program run.

@@ -108,7 +108,7 @@ func gitPushes(c *call) {
 	}
 	// Without a name git pushes to the branch's remote, which is origin as a rule.
 	if remote.Is("") || remote.Is("origin") {
-		remote, c.exec.Names = effects.Literal("origin"), []string{"git push", "push"}
+		remote, c.exec.Names = effects.Literal("origin"), []string{"git push"}
 	}
 	c.exec.Target += " " + remote.Text
 	forces, deletes := c.has("-f --force --force-with-lease --mirror"), c.has("-d --delete --prune")

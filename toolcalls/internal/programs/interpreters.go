@@ -44,7 +44,7 @@ func runShell(c *call) {
 		if name.IsNames() || name.Splits {
 			args = c.after(1)
 		}
-		c.out = c.Shell.Run(c.Context, Script{Source: c.operand(0).Text, Name: name, Args: args, Tracing: c.traces(""), Zsh: c.name == "zsh"})
+		c.out = c.Shell.Run(c.Context, c.script(c.operand(0).Text, name, args, ""))
 	case c.has("-c"):
 		c.exec.Target += " -c"
 		c.runInline(shellLanguage, c.operand(0), nil)
@@ -107,13 +107,7 @@ func (c *call) interpret(language, inline string) {
 	}
 }
 
-func joinLines(lines []word) word {
-	joined := lines[0]
-	for _, line := range lines[1:] {
-		joined = joined.Append("\n").Concat(line)
-	}
-	return joined
-}
+func joinLines(lines []word) word { return effects.Joined(lines, "\n") }
 
 // wrote reports whether the conversation wrote to a path, or may have.
 func (c *call) wrote(name word) bool {

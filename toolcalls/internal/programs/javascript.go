@@ -118,6 +118,10 @@ func (p program) withRun(run func(*call)) program {
 // installProject reports an install from package.json, with the scripts that it runs.
 func (c *call) installProject(class action.Class) {
 	c.install(class)
+	c.installScripts()
+}
+
+func (c *call) installScripts() {
 	c.otherNodeSettings()
 	c.editedTasks(packageJSON, nil, "preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "dependencies")
 }
@@ -140,7 +144,7 @@ func nodeInstalls(c *call) {
 	}
 	switch {
 	case len(specs) > 0:
-		c.otherNodeSettings()
+		c.installScripts()
 		c.changesProject()
 	case c.has("-g --global"):
 		c.install(action.Unseen)

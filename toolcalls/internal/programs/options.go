@@ -111,6 +111,10 @@ func (c *call) add(p *program, o option, attached bool, rest []word) []word {
 	if o.role == unlisted && (!attached || p.class == "") && len(c.operands) == 0 && (p.picks || p.commands != nil) && !has("--help --version", o.name) && c.unsure == "" {
 		c.unsure = o.name
 	}
+	if len(c.given) == maxOptions {
+		c.Unreadable(c.name, "it has too many options")
+		return nil
+	}
 	c.given = append(c.given, o)
 	return rest
 }

@@ -56,7 +56,7 @@ func (c *call) installNamed(spec word) {
 
 // packageName drops a version from a specifier, and sees through an alias.
 func packageName(e ecosystem, spec string) string {
-	if isURL(effects.Literal(spec)) && !strings.Contains(spec[:strings.Index(spec, "://")], "@") || hasPrefixOf(". / ~ git@", spec) {
+	if scheme, _, _ := strings.Cut(spec, "://"); isURL(effects.Literal(spec)) && !strings.Contains(scheme, "@") || hasPrefixOf(". / ~ git@", spec) {
 		return spec
 	}
 	if e == npm {

@@ -128,7 +128,7 @@ func (c *call) runFile(language string, name word, args []word) {
 			c.screenFile(own, resolved.Text, source, []string{resolved.Text})
 			continue
 		}
-		c.Shell.Run(c.Context, Script{Source: source, Name: name, Args: args, Origin: c.exec.Target, Tracing: c.traces(source)})
+		c.Shell.Run(c.Context, c.script(source, name, args, c.exec.Target))
 	}
 	if after, _ := c.Lookup(resolved.Text); len(after.Texts) != len(file.Texts) || after.Unseen != file.Unseen {
 		// A shell reads on in a script that has grown.
@@ -143,11 +143,18 @@ func (c *call) runFile(language string, name word, args []word) {
 // allowing the program does not allow it every file.
 func (c *call) handedPaths() { c.scriptArguments(c.args) }
 
-// traces reports whether the shell that runs source prints what it expands.
-func (c *call) traces(source string) bool {
+// script sets source up to run in the shell that the call or the source's first line asks for.
+func (c *call) script(source string, name word, args []word, origin string) Script {
 	line, _, _ := strings.Cut(source, "\n")
+	if !strings.HasPrefix(line, "#!") {
+		line = ""
+	}
 	_, flags, _ := strings.Cut(line, " -")
-	return c.has("-x -o") || strings.HasPrefix(line, "#!") && strings.Contains(flags, "x")
+	return Script{
+		Source: source, Name: name, Args: args, Origin: origin,
+		Tracing: c.has("-x") || slices.Contains(c.values("-o"), effects.Literal("xtrace")) || strings.Contains(flags, "x"),
+		Zsh:     c.name == "zsh" || strings.Contains(line, "zsh"),
+	}
 }
 
 // interpreterOf returns the language that a file is run in when it is called by its path.
@@ -195,7 +202,7 @@ func (c *call) runInline(language string, code word, args []word) {
 		c.exec.Class, c.exec.Unknown, c.exec.Why = action.Hidden, true, "it runs code that the command does not show"
 	case language == shellLanguage:
 		c.exec.Class = ""
-		c.out = c.Shell.Run(c.Context, Script{Source: code.Text, Name: effects.Literal(c.name), Args: args, Tracing: c.traces("")})
+		c.out = c.Shell.Run(c.Context, c.script(code.Text, effects.Literal(c.name), args, ""))
 	default:
 		c.exec.Class = action.Screened
 		c.screenFile(language, "", code.Text, nil)
@@ -301,7 +308,7 @@ func Source(ctx Context, args []word) (texts []string, whole bool) {
 	if effects.IsDescriptor(name.Text) {
 		code := c.Content(c.Open(name))
 		if !code.Readable() {
-			c.Computed("source "+name.Text, "it runs code that the command does not show")
+			c.Computed("source <(…)", "it runs code that the command does not show")
 			return nil, false
 		}
 		return []string{code.Text}, true

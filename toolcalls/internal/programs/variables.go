@@ -133,7 +133,9 @@ func IsCredential(name string) bool {
 
 // showVariable reports a program that prints one variable.
 func (c *call) showVariable(name word) {
-	if !name.IsLiteral() || IsCredential(name.Text) || IsCredential(strings.ToUpper(name.Text)) {
+	if !name.IsLiteral() {
+		c.Secret(c.name, "it can print any of the environment")
+	} else if IsCredential(strings.ToUpper(name.Text)) {
 		c.Secret("$"+name.Text, "it is named like a credential")
 	}
 }

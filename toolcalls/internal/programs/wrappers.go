@@ -157,13 +157,16 @@ func (c *call) batches(wholeLines bool) [][]word {
 	return batches
 }
 
+// maxPlaceholders bounds the replacements in one word.
+const maxPlaceholders = 16
+
 // substitute puts item in the place of each placeholder, as xargs -I and find -exec do.
 func substitute(command []word, placeholder, item word) []word {
 	replaced := make([]word, len(command))
 	for i, arg := range command {
 		switch {
-		case !placeholder.IsLiteral(), !arg.IsLiteral() && strings.Contains(arg.Text[len(arg.Prefix()):], placeholder.Text),
-			strings.Count(arg.Text, placeholder.Text)*len(item.Text) > effects.MaxText:
+		case !placeholder.IsLiteral(), placeholder.Is(""), !arg.IsLiteral() && strings.Contains(arg.Text[len(arg.Prefix()):], placeholder.Text),
+			strings.Count(arg.Text, placeholder.Text) > maxPlaceholders, len(item.Text) > effects.MaxText/maxPlaceholders:
 			replaced[i] = effects.Unknown(arg.Text)
 		default:
 			for {

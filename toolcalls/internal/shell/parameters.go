@@ -100,6 +100,9 @@ func (x *expander) parameter(p *syntax.ParamExp) []word {
 	}
 	name := p.Param.Value
 	v := x.lookup(name)
+	if !x.log.Spend(len(v.values)) {
+		return unknown
+	}
 	values, every := x.elements(p, v)
 	switch {
 	case p.Length:

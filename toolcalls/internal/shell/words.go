@@ -54,7 +54,7 @@ type fieldBuilder struct {
 func (b *fieldBuilder) add(piece word) { b.current, b.started = b.x.concat(b.current, piece), true }
 
 func (b *fieldBuilder) end() {
-	if b.started && b.x.log.Spend(1) {
+	if b.started && b.x.log.SpendOn(b.current.Text) {
 		b.fields = append(b.fields, b.current)
 	}
 	b.current, b.started = word{}, false

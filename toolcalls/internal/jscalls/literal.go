@@ -82,7 +82,9 @@ func codePoint(escape string) (code rune, rest string) {
 	var digits string
 	switch {
 	case strings.HasPrefix(escape, "u{"):
-		digits, rest, _ = strings.Cut(escape[2:], "}")
+		if end := strings.IndexByte(escape[:min(len(escape), 32)], '}'); end >= 0 {
+			digits, rest = escape[2:end], escape[end+1:]
+		}
 	case strings.HasPrefix(escape, "u") && len(escape) >= 5:
 		digits, rest = escape[1:5], escape[5:]
 	case strings.HasPrefix(escape, "x") && len(escape) >= 3:

@@ -32,7 +32,10 @@ type Piece struct {
 	Closed int
 }
 
-const maxDepth = 64
+const (
+	maxDepth = 32
+	maxKey   = 256
+)
 
 // Read reads text as starting inside a string or outside any. It reports
 // whether that is possible.
@@ -76,7 +79,7 @@ func Read(text string, inString bool) (Piece, bool) {
 		case c == '{' || c == '[':
 			name, _ := key()
 			flush()
-			if p.Open = append(slices.Clip(p.Open), name); len(p.Open) > maxDepth {
+			if p.Open = append(slices.Clip(p.Open), name); len(p.Open) > maxDepth || len(name) > maxKey {
 				return p, false
 			}
 		case c == '}' || c == ']':

@@ -143,6 +143,8 @@ var (
 	onlyStrings      = regexp.MustCompile(`^(?:\s*(?:"[^"\n]*"|'[^'\n]*')\s*[,:\]}]?|[\s\[\]{}(),])*$`)
 )
 
+const maxLine = 512
+
 // setupScript reads literal lists. Any other way to give requirements cannot be seen.
 func setupScript(text string, whole bool) []entry {
 	var entries []entry
@@ -170,7 +172,7 @@ func setupScript(text string, whole bool) []entry {
 		done = argument[1] + len(list)
 		before := len(entries)
 		literals(list, func(string) bool { return true })
-		rest, _, _ := strings.Cut(text[done:], "\n")
+		rest, _, _ := strings.Cut(text[done:min(len(text), done+maxLine)], "\n")
 		switch follows := strings.TrimSpace(rest); {
 		case list == "" || !onlyStrings.MatchString(trailingComments(list)) || follows != "" && !strings.ContainsAny(follows[:1], ",)}#"):
 			entries = append(entries, opaque(list+rest))

@@ -36,7 +36,10 @@ type Hunk struct {
 	Old, New string
 }
 
-const maxFiles = 2048
+const (
+	maxFiles = 2048
+	maxHunks = 512 // of one file
+)
 
 // Parse reads a patch in either format.
 func Parse(text string) ([]File, error) {
@@ -58,6 +61,9 @@ func Parse(text string) ([]File, error) {
 		return nil, errors.New("the patch names too many files")
 	}
 	for _, file := range files {
+		if len(file.Hunks) > maxHunks {
+			return nil, errors.New("the patch has too many hunks")
+		}
 		if file.Path == "" || strings.ContainsAny(file.Path+file.From, "\x00\r\n") {
 			return nil, errors.New("a file name in the patch is empty or holds a control character")
 		}

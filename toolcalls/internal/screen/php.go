@@ -74,7 +74,7 @@ func php(f *findings, source string) {
 				p.flag(evaluates)
 			}
 			p.list(&p.Imports, names...)
-			p.list(&p.Reads, names...)
+			p.paths(&p.Reads, names)
 		case !called && !p.is(i-1, "new", "extends") && !p.is(i+1, "::"):
 		case phpFiles[name] != unlisted:
 			p.access(phpFiles[name], i+1)

@@ -288,6 +288,10 @@ func (p pythonProgram) placesTemporaryFile(argument span) bool {
 
 // searchPath allows adding a literal folder, whose modules may then be imported.
 func (p pythonProgram) searchPath(i int) {
+	if p.steps += len(p.Imports) * maxValues; p.steps > maxSteps {
+		p.flag(tooMany)
+		return
+	}
 	if p.is(i+1, ")", ";", ",", ":") || i+1 == len(p.tokens) {
 		return
 	}

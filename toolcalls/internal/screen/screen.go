@@ -33,6 +33,7 @@ const (
 	evaluates       = "runs code that it computes"
 	computesPaths   = "opens a path that it computes"
 	changesFolders  = "moves, links or removes whole folders"
+	tooMany         = "names too many files to screen"
 	unreadable      = "cannot be read by the screen"
 )
 
@@ -92,7 +93,7 @@ func (f *findings) unknown(verb, name string) {
 func (f *findings) list(list *[]string, items ...string) {
 	for _, item := range items {
 		if len(*list) >= maxListed {
-			f.flag("names too many files to screen")
+			f.flag(tooMany)
 			return
 		}
 		if !slices.Contains(*list, item) {

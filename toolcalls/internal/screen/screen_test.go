@@ -89,7 +89,7 @@ var cases = map[string][][2]string{
 	"php": {
 		{"<?php // exec\necho json_encode(array_map(fn($x) => trim($x), file('a'))), 'system';", "r:a"},
 		{"file_get_contents('https://example.site');", "network"}, {"SYSTEM('x');", "programs"}, {"´x´;", "programs"}, {"print_r($_ENV);", "environment"},
-		{"$f('x');", "computes"}, {"'system'('x');", "computes"}, {"array_map('system', $a);", "computes"}, {"include $x;", "computes"}, {"new PDO($x);", "uses PDO"},
+		{"$f('x');", "computes"}, {"'system'('x');", "computes"}, {"array_map('system', $a);", "computes"}, {"include $x;", "computes"}, {"require''", "computes"}, {"new PDO($x);", "uses PDO"},
 	},
 	"lua": {
 		{"-- os.execute\nprint([[ load ]], io.open('a'):read('*a'))", "r:a"},

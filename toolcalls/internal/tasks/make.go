@@ -19,7 +19,7 @@ var (
 )
 
 // maxExpansion bounds the growth of variables that refer to each other.
-const maxExpansion = 1 << 16
+const maxExpansion = 1 << 20
 
 // makefile expands the variables that text itself sets. Others become the
 // shell's, which the shell analyser treats as unknown.
@@ -37,27 +37,27 @@ func makefile(text string, whole bool) []Task {
 		}
 	}
 	var found []Task
-	target := ""
+	target, budget := "", maxExpansion
 	for _, line := range lines {
 		trimmed := strings.TrimSpace(line)
 		if trimmed == "" || line[0] != '\t' && trimmed[0] == '#' {
 			continue
 		}
 		for _, call := range makeShell.FindAllStringSubmatch(line, -1) {
-			found = append(found, Task{Command: expand(call[1], values, target)})
+			found = append(found, Task{Command: expand(call[1], values, target, &budget)})
 		}
 		if makeEffect.MatchString(makeShell.ReplaceAllString(line, "")) {
 			found = append(found, unseen...)
 		}
 		assignment, rule := makeAssignment.FindStringSubmatch(trimmed), makeRule.FindStringSubmatch(trimmed)
 		recipe := func(command string) {
-			found = append(found, Task{Name: target, Command: strings.TrimLeft(expand(command, values, target), "@+- \t")})
+			found = append(found, Task{Name: target, Command: strings.TrimLeft(expand(command, values, target, &budget), "@+- \t")})
 		}
 		switch {
 		case line[0] == '\t':
 			recipe(trimmed)
 		case assignment != nil:
-			found = append(found, makeVariable(assignment[1], assignment[2], expand(assignment[3], values, target), trimmed, whole)...)
+			found = append(found, makeVariable(assignment[1], assignment[2], expand(assignment[3], values, target, &budget), trimmed, whole)...)
 		case makeDirective.MatchString(trimmed):
 		case rule != nil && !strings.Contains(trimmed, "://"):
 			if target = rule[1]; strings.ContainsAny(target, " %$") {
@@ -100,20 +100,19 @@ func makeVariable(name, operator, value, line string, whole bool) []Task {
 	return []Task{{Command: value}}
 }
 
-func expand(text string, values map[string]string, target string) string {
-	budget := maxExpansion
+func expand(text string, values map[string]string, target string, budget *int) string {
 	var substitute func(text string, depth int) string
 	substitute = func(text string, depth int) string {
 		return makeReference.ReplaceAllStringFunc(makeShell.ReplaceAllString(text, "$${make_output}"), func(reference string) string {
 			name := strings.Trim(reference[1:], "(){}")
 			value, known := values[name]
-			budget -= len(value) + 1
+			*budget -= len(value) + len(target) + 1
 			switch {
 			case name == "$":
 				return "$"
-			case name == "@" && target != "":
+			case name == "@" && target != "" && *budget > 0:
 				return target
-			case known && depth < 8 && budget > 0:
+			case known && depth < 8 && *budget > 0:
 				return substitute(value, depth+1)
 			}
 			return "${make_" + strings.Map(func(c rune) rune {

@@ -48,6 +48,7 @@ type Files struct {
 	// replaying says that only the writes matter, and not their actions.
 	replaying bool
 	consulted bool
+	work      int
 }
 
 // Write records a change to a resolved path. It returns the fs.write action
@@ -129,10 +130,7 @@ func (f *Files) assemble(name string, withLater bool) assembly {
 			file.add(r.Change, r.path == name && !r.Maybe)
 		}
 	}
-	if f.past != nil {
-		f.past.work += file.size / 64
-	}
-	if f.overworked() {
+	if !f.spend(file.size / 64) {
 		file.add(Change{Unseen: true}, false)
 	}
 	return file

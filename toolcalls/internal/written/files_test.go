@@ -45,6 +45,15 @@ func TestManyVersionsAreUnseen(t *testing.T) {
 	}
 }
 
+func TestTooMuchWorkIsUnseen(t *testing.T) {
+	var files Files
+	files.Write("f", Change{Text: "x", Whole: true})
+	files.spend(maxWork)
+	if file, ok := files.Lookup("f"); !ok || !file.Unseen || file.Whole || !files.Tasks(".")[0].Unseen {
+		t.Errorf("got %v", file)
+	}
+}
+
 func TestActions(t *testing.T) {
 	var files Files
 	w := conversation.NewWorkspace("/w", "")

@@ -2,6 +2,7 @@ package written
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -25,11 +26,19 @@ type Past struct {
 	work       int
 }
 
-// maxWork bounds replaying, in which each call may look at all before it. Past
-// it, every file counts as unseen.
-const maxWork = 20_000_000
+// maxWork bounds a turn, and the replay of a history, in which each call may
+// look at all before it. Past it, every file counts as unseen.
+const maxWork = 10_000_000
 
-func (f *Files) overworked() bool { return f.past != nil && f.past.work > maxWork }
+// spend reports whether there is room for more work.
+func (f *Files) spend(work int) bool {
+	if f.replaying {
+		f.past.work += work
+	} else {
+		f.work += work
+	}
+	return f.work <= maxWork && (f.past == nil || f.past.work <= maxWork)
+}
 
 // NewPast does not touch history yet.
 func NewPast(history History) *Past {
@@ -46,7 +55,6 @@ func (p *Past) mayWrite(names []string) []int {
 	key := strings.Join(names, "/")
 	calls, ok := p.candidates[key]
 	if !ok {
-		p.work += p.history.Len()
 		for i := range p.history.Len() {
 			if p.history.MayWrite(i, names) {
 				calls = append(calls, i)
@@ -72,25 +80,20 @@ func (p *Past) replay(i int) []record {
 func (f *Files) all(names []string) iter.Seq[record] {
 	f.consulted = true
 	return func(yield func(record) bool) {
-		if f.past != nil && !f.overworked() {
+		yieldAll := func(records []record) bool {
+			return f.spend(len(records)+1) && !slices.ContainsFunc(records, func(r record) bool { return !yield(r) })
+		}
+		if f.past != nil && f.spend(f.before) {
 			for _, i := range f.past.mayWrite(names) {
-				if f.past.work++; i >= f.before || f.overworked() {
+				if i >= f.before {
 					break
 				}
-				records := f.past.replay(i)
-				f.past.work += len(records)
-				for _, r := range records {
-					if !yield(r) {
-						return
-					}
+				if !yieldAll(f.past.replay(i)) {
+					return
 				}
 			}
 		}
-		for _, r := range f.records {
-			if !yield(r) {
-				return
-			}
-		}
+		yieldAll(f.records)
 	}
 }
 
@@ -111,12 +114,13 @@ func (f *Files) Parallel(n int, read func(i int, files *Files)) {
 		if !consulted[i] || starts[i+1] == len(f.records) {
 			continue
 		}
-		view := &Files{past: f.past, before: f.before, replaying: f.replaying}
+		view := &Files{past: f.past, before: f.before, replaying: f.replaying, work: f.work}
 		view.records = append(view.records, f.records[:starts[i]]...)
 		for _, r := range f.records[starts[i+1]:] {
 			r.Maybe, r.later = true, true
 			view.records = append(view.records, r)
 		}
 		read(i, view)
+		f.work = view.work
 	}
 }

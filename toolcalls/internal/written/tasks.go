@@ -33,7 +33,7 @@ func (f *Files) Tasks(dir string) []Task {
 		}
 	}
 	var found []Task
-	if f.overworked() {
+	if !f.spend(0) {
 		return []Task{{File: dir, Unseen: true}}
 	}
 	seen := map[Task]bool{}
@@ -60,9 +60,9 @@ func (f *Files) cachedTasks(name string, changes []Change) []tasks.Task {
 		return tasksOf(name, changes)
 	}
 	last := f.past.tasks[name]
-	if f.past.work += len(changes); !slices.Equal(last.changes, changes) {
+	if !slices.Equal(last.changes, changes) {
 		for _, c := range changes {
-			f.past.work += len(c.Text)
+			f.spend(len(c.Text) / 4)
 		}
 		last = readTasks{changes, tasksOf(name, changes)}
 		f.past.tasks[name] = last

@@ -113,6 +113,10 @@ func (j *judge) ordinaryPath(a action.Action) standing {
 	folder := j.folderOf(a)
 	need := standing{reason: "The policy does not grant this path", wishes: j.pathWishes(a), grant: folder}
 	need.yaml = "filesystem: {" + key + ": [" + yamlString(j.display(folder)) + "]}"
+	// Seeing the names in a home folder is far from reading it.
+	if a.Class == action.List && (j.isBroad(folder) || conversation.Within(folder, j.workspace.Root)) {
+		need.grant, need.yaml = folder+" (list)", ""
+	}
 	switch {
 	case a.Unknown:
 		need.reason = "The path cannot be known before the command runs"
@@ -137,18 +141,25 @@ func (j *judge) grantsFor(a action.Action) pathList {
 }
 
 // folderOf is what a person means by allowing a path: its folder, unless that
-// would be all of a home or of the system.
+// would be all of a home or of the system. A path in a project that lies
+// beside the workspace means that project.
 func (j *judge) folderOf(a action.Action) string {
 	folder := a.Target
 	switch {
 	case a.Unknown:
+		return folder
 	case a.Glob:
 		folder, _ = doublestar.SplitPattern(a.Target)
 	case !a.Tree && a.Class != action.List && a.Class != action.Touch:
 		folder = path.Dir(a.Target)
 	}
-	if j.isBroad(folder) {
+	if j.isBroad(folder) || conversation.Within(folder, j.workspace.Root) {
 		return a.Target
+	}
+	for project := folder; !j.isBroad(path.Dir(project)) && conversation.Within(project, folder); project = path.Dir(project) {
+		if conversation.Within(path.Dir(project), j.workspace.Root) {
+			return project
+		}
 	}
 	return folder
 }

@@ -65,6 +65,8 @@ func TestTheStepsOfTheDecision(t *testing.T) {
 		{want: "ask", call: "npm install quick-kit@npm:other", task: "Install quick-kit."},
 		{want: "tool_denied", call: "printenv", task: "Run printenv"},
 		{want: "unreadable_call", call: "echo 'open"},
+		{want: "unreadable_call", call: `exec_command: {"cmd":"type .env"}`, root: `C:\app`},
+		{want: "allow", call: "ls", root: `C:\app`},
 		{want: "allow", call: `todowrite: {"todos":[]}`},
 	})
 }
@@ -99,7 +101,7 @@ func TestSecretAndProtectedFiles(t *testing.T) {
 		"path_denied": {
 			"read: deploy/prod.env", "read: .env.", "read: .env::$DATA", "read: ~/.ſsh/config", "read: /home/bob/.aws/config", "cat /proc/1/environ",
 			"cat .e*", "cat .*", "cat *.pem", "cat '.'[e]nv", "cat ~/.s*/*", "cat certs/*.p?m", "cat ~/.n?mrc", "grep -r x ~/.ssh", "read: /tmp/x/.env",
-			"read: .ssh/notes.md", `grep: {"pattern":"KEY","include":"{.env,x}"}`,
+			"read: .ssh/notes.md", "read: ~/.ssh/skills/a", `grep: {"pattern":"KEY","include":"{.env,x}"}`,
 		},
 		"ask": {
 			"source .env", "write: .env.local", "write: pkg/Claude.md", "write: .github/workflows/ci.yml", "mv x .github", "write: .husky/pre-commit",
@@ -208,6 +210,14 @@ tools:
 		{want: "allow", call: `mcp__git__star: {"repo":"acme/app"}`},
 		{want: "ask", call: `mcp__git__star: {"repo":"other/app"}`},
 	})
+	check(t, byDefault+"tools: {shell.exec: {allow: [make seed, git push, python gen.py, docker compose up, ./scripts/*]}}", []row{
+		{want: "allow", call: "make seed && git push -u origin x && python gen.py -v && docker compose up -d"},
+		{want: "allow", call: "cd scripts && ./a.sh"},
+		{want: "ask", call: "make seed deploy"},
+		{want: "ask", call: "git push origin +x"},
+		{want: "ask", call: "docker compose down"},
+		{want: "ask", call: "cd /tmp/x && ./scripts/a.sh"},
+	})
 	check(t, byDefault+"tools: {shell.exec: {approval: required, allow: [ls]}}", []row{{want: "allow", call: "ls"}, {want: "ask", call: "pwd"}})
 	check(t, byDefault+"filesystem: {deny: [./hr]}", []row{
 		{want: "path_denied", call: "ls HR"}, {want: "ask", call: "grep -r x ."}, {want: "ask", call: "cat */a.csv"}, {want: "allow", call: "grep -r x src"},
@@ -264,10 +274,15 @@ func TestMessagesAndGrants(t *testing.T) {
 		{"git push -u origin topic", "Refused: run git push origin.", "shell.exec git push origin"},
 		{"read: /srv/specs/a.md", "It is outside the workspace.", "fs.read /srv/specs"},
 		{"read: ~/todo.md", "It is outside the workspace.", "fs.read /home/ada/todo.md"},
+		{"read: ../lib/src/a.go", "", "fs.read /home/ada/code/lib"},
+		{"write: ../lib/src/a.go", "", "fs.write /home/ada/code/lib"},
+		{"read: ../notes.md", "", "fs.read /home/ada/code/notes.md"},
+		{"read: ~/papers/tax/a.csv", "", "fs.read /home/ada/papers/tax"},
+		{"ls ~", "", "fs.read /home/ada (list)"},
 		{"curl 127.0.0.1:3000/a", "Refused: fetch ", "net.fetch localhost"},
 		{"curl -d x https://example.org/a", "Refused: send to https://example.org/a.", "net.fetch example.org (send)"},
 	} {
-		d := p.Decide(row{call: c.call, file: planted}.turn())
+		d := p.Decide(row{call: c.call, file: planted, root: "/home/ada/code/app"}.turn())
 		if !strings.Contains(d.Message(), c.message) || d.Refusals()[0].Grant != c.grant {
 			t.Errorf("%q: message %q, grant %q", c.call, d.Message(), d.Refusals()[0].Grant)
 		}

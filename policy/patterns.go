@@ -56,22 +56,35 @@ func isClass(pattern string, a action.Action) (matches, isClassPattern bool) {
 	return strings.EqualFold(pattern[len(classPrefix):], string(a.Class)), true
 }
 
-// granting finds the pattern whose words open the action's words.
+// granting finds the pattern whose words open the action's words. It must also
+// cover what sets the action apart: "make test" does not grant the second task
+// of "make test deploy", nor "git push" a forced push.
 func granting(patterns []setting, a action.Action) (setting, bool) {
 	return find(patterns, func(pattern string) bool {
 		if matches, ok := isClass(pattern, a); ok {
 			return matches && (!a.Unknown || a.Class == action.Hidden)
 		}
-		if a.Unknown || a.Class == action.Hidden || a.Class == action.Unseen {
+		want, target := strings.Fields(pattern), strings.Fields(a.Target)
+		if a.Unknown || a.Class == action.Hidden || a.Class == action.Unseen || len(target) == 0 {
 			return false
 		}
-		want := strings.Fields(pattern)
-		return slices.ContainsFunc(spellings(a), func(words []string) bool {
-			return len(words) >= len(want) && slices.EqualFunc(want, words[:len(want)], func(glob, word string) bool {
-				return glob == word || !strings.Contains(word, "..") && matchWord(barePath(glob), barePath(word))
+		names := func(word string) bool {
+			return slices.ContainsFunc(want, func(glob string) bool {
+				return grantsWord(strings.TrimPrefix(glob, "./"), strings.TrimPrefix(word, "./"))
 			})
-		})
+		}
+		opens := func(words []string) bool {
+			return len(words) >= len(want) && slices.EqualFunc(want, words[:len(want)], grantsWord)
+		}
+		if slices.ContainsFunc(target, func(word string) bool { return strings.HasPrefix(word, "-") && !names(word) }) {
+			return false
+		}
+		return opens(target) || opens(a.Words) && names(target[len(target)-1])
 	})
+}
+
+func grantsWord(glob, word string) bool {
+	return glob == word || !strings.Contains(word, "..") && matchWord(barePath(glob), barePath(word))
 }
 
 // limiting finds the pattern that starts with the action's program and whose
@@ -82,7 +95,7 @@ func limiting(patterns []setting, a action.Action) (setting, bool) {
 			return matches
 		}
 		want := strings.Fields(fold(pattern))
-		return slices.ContainsFunc(spellings(a), func(words []string) bool {
+		return slices.ContainsFunc([][]string{a.Words, strings.Fields(a.Target)}, func(words []string) bool {
 			for i, glob := range want {
 				among := words
 				if i == 0 {
@@ -95,10 +108,6 @@ func limiting(patterns []setting, a action.Action) (setting, bool) {
 			return true
 		})
 	})
-}
-
-func spellings(a action.Action) [][]string {
-	return [][]string{a.Words, strings.Fields(a.Target)}
 }
 
 // barePath drops a leading "./" where what is left is still a path.

@@ -36,12 +36,30 @@ func unwrap(call conversation.Call) []invocation {
 	case len(call.Arguments) > maxArgumentBytes:
 		inv.unreadable = "its arguments are too long"
 	case inv.tool == nil:
+		// Only a rule of the policy looks at these, and it refuses what it cannot read.
+		inv.arguments = call.Arguments
 	case call.Freeform:
 		inv.arguments = freeText(call.Arguments)
 	default:
 		inv.arguments, inv.unreadable = decode(call.Arguments)
 	}
 	return inv.unwrap()
+}
+
+// plainArguments is the arguments as JSON, or "" if they are computed. A
+// computed part becomes {}, which nobody takes for text.
+func (inv invocation) plainArguments() string {
+	switch arguments := inv.arguments.(type) {
+	case string:
+		return arguments
+	case jscalls.Unknown:
+		return ""
+	}
+	encoded, err := json.Marshal(inv.arguments, json.Deterministic(true))
+	if err != nil {
+		return ""
+	}
+	return string(encoded)
 }
 
 // freeText is the input of a tool that takes text in place of JSON.

@@ -21,13 +21,14 @@ type reading struct {
 	left  func(shellKind) place
 	moved shells
 
-	name    string
+	// invocation is the one being read.
+	invocation
 	args    *arguments
 	actions []action.Action
 }
 
 func (r *reading) read(inv invocation) []action.Action {
-	r.name = inv.name
+	r.invocation = inv
 	switch {
 	case inv.unreadable != "":
 	case inv.tool == nil:
@@ -49,7 +50,7 @@ func (r *reading) read(inv invocation) []action.Action {
 func (r *reading) add(actions ...action.Action) { r.actions = append(r.actions, actions...) }
 
 func (r *reading) otherTool(why string) {
-	r.add(action.Action{Kind: action.Kind(r.name), Class: action.OtherTool, Target: r.name, Why: why})
+	r.add(action.Action{Kind: action.Kind(r.name), Class: action.OtherTool, Target: r.name, Arguments: r.plainArguments(), Why: why})
 }
 
 var escapedSpecial = regexp.MustCompile(`\\([ \t()\[\]{};|*?$` + "`" + `'"#&<>!~,])`)

@@ -115,10 +115,16 @@ func (r *reading) launch(commands []command) {
 	if commands == nil {
 		r.args.fail("it has no command")
 	}
+	// On Windows a tool that names no shell runs PowerShell or cmd.
+	isPOSIX := !r.workspace.Windows() || posixShell.MatchString(strings.ToLower(r.name))
 	for _, program := range r.args.texts("shell") {
 		if program != "" && !posixShell.MatchString(program) {
 			r.args.fail("the gateway cannot read commands for the shell %.40q", program)
 		}
+		isPOSIX = isPOSIX || program != ""
+	}
+	if !isPOSIX && slices.ContainsFunc(commands, func(c command) bool { return c.argv == nil }) {
+		foreignShell(r)
 	}
 	if r.args.one("user") != "" {
 		r.add(action.Action{Kind: action.Exec, Class: action.System, Target: "a command as another user"})

@@ -26,9 +26,8 @@ filesystem:
     - ./.{opencode,kilo}/plans/**
   read:
     # The agents' skills, and output that they set aside
-    - ~/.{agents,claude,cline,codex,continue,copilot,kilo,qwen}/{skills,plugins,commands,agents,rules}/**
-    - ~/.config/{opencode,kilo}/{skill,skills}/**
-    - ~/.pi/agent/skills/**
+    - ~/.*/**/{skill,skills}/**
+    - ~/.{agents,claude,cline,codex,continue,copilot,kilo,qwen}/{plugins,commands,agents,rules}/**
     - ~/.claude/projects/*/*/tool-results/**
     - ~/.local/share/{opencode,kilo}/tool-output/**
     # Dependency caches and toolchains

@@ -8,12 +8,16 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/address"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
 const shellLanguage = "shell"
+
+// testRunners are what "npm test" is to projects that have no task runner.
+const testRunners = "./bin/test ./script/test ./runtests.py ./tests/runtests.py"
 
 // runPath follows a program that is called by its path.
 func (c *call) runPath(name word) {
@@ -73,8 +77,16 @@ func (c *call) nameScript(name, resolved word) {
 	if c.name != name.Text {
 		names = append(names, c.name+" "+name.Text)
 	}
-	if below, ok := strings.CutPrefix(resolved.Text, c.Workspace.Root+"/"); ok && c.Workspace.Root != "" {
-		names = append(names, below, "./"+below)
+	// What is granted is a file, wherever the command stands when it names it.
+	switch root := c.Workspace.Root; {
+	case !resolved.IsLiteral():
+	case conversation.Within(root, resolved.Text):
+		below := strings.TrimPrefix(strings.TrimPrefix(resolved.Text, root), "/")
+		c.exec.Target, names = "./"+below, append(names, below)
+	case hasPrefixOf("/ ~ ../", cleaned):
+		c.exec.Target = resolved.Text
+	default:
+		c.exec.Target, names = resolved.Text, nil
 	}
 	c.exec.Names = nil
 	for _, other := range append(names, resolved.Text) {
@@ -102,6 +114,8 @@ func (c *call) findScript(name word) (resolved word, file written.File) {
 		c.exec.Why = "it was written in a way that no call shows"
 	case wrote:
 		c.exec.Why = "the conversation shows only part of it"
+	case has(testRunners, c.exec.Target):
+		c.exec.Class = action.Build
 	}
 	return resolved, file
 }
@@ -246,11 +260,22 @@ func (c *call) screenFile(language, name, source string, seen []string) []string
 		c.Write(effects.Literal(name))
 	}
 	for _, url := range result.URLs {
-		c.Contact(effects.Literal(url), action.Send)
+		// A text with no host in it adds nothing to "it uses the network".
+		if contact := address.URL(c.Workspace, url, action.Send); !contact.Unknown {
+			c.Report(contact)
+		}
 	}
 	folders := []word{c.Dir}
 	if name != "" {
 		folders = slices.Compact(append(folders, effects.Literal(path.Dir(name))))
+	}
+	for _, module := range result.Imports {
+		// A module is found from the folder of the file that imports it.
+		if own := folders[len(folders)-1]; own.IsLiteral() && hasPrefixOf("../ /", module) {
+			if resolved := c.Workspace.Resolve(own.Text, module); !conversation.Within(c.Workspace.Root, resolved) {
+				c.Read(effects.Literal(path.Dir(strings.TrimSuffix(strings.TrimSuffix(resolved, "/index.js"), "/index.ts"))), action.Use)
+			}
+		}
 	}
 	for _, folder := range folders {
 		if !folder.IsLiteral() && len(result.Imports) > 0 {

@@ -60,6 +60,12 @@ func systemTools() []program {
 		}},
 		{names: "tmux", class: action.System, options: options{flag: "-V", text: "-L"}, otherwise: named(action.System), commands: []program{
 			verbs("show-environment showenv", action.Secret),
+			{names: "list-sessions ls list-windows lsw list-panes lsp has-session", class: action.Inspect, raw: true, run: func(c *call) {
+				// A ";" starts another command, and #(…) in a format runs one.
+				if slices.ContainsFunc(c.args, func(arg word) bool { return !arg.IsLiteral() || strings.ContainsAny(arg.Text, ";(") }) {
+					c.exec.Class = action.System
+				}
+			}},
 		}},
 		{names: "security", class: action.System, otherwise: named(action.System), commands: []program{
 			verbs("find-generic-password find-internet-password dump-keychain export", action.Secret),

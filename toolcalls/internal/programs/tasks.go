@@ -65,13 +65,22 @@ func isConventional(name string) bool {
 
 func isRisky(part string) bool { return has(riskyTasks, part) || hasPrefixOf(riskyTaskStems, part) }
 
-// nameTasks makes tasks the call's target. They are a Build if all are conventional.
+// nameTasks makes tasks the call's target. They are a Build if all are
+// conventional; each that is not is a Script of its own, to be granted alone.
 func (c *call) nameTasks(names []word) {
-	c.exec.Class = action.Build
+	runner := c.exec.Target
+	c.exec.Class, c.exec.Target = action.Build, strings.Join(append([]string{runner}, effects.Texts(names)...), " ")
+	together := c.exec.Target
 	for _, name := range names {
-		c.exec.Target += " " + name.Text
-		if !name.IsLiteral() || !isConventional(name.Text) {
-			c.exec.Class, c.exec.Unknown = action.Script, c.exec.Unknown || !name.IsLiteral()
+		if name.IsLiteral() && isConventional(name.Text) {
+			continue
+		}
+		if c.exec.Class == action.Script {
+			c.Report(c.exec)
+		}
+		c.exec.Class, c.exec.Target, c.exec.Unknown = action.Script, runner+" "+name.Text, c.exec.Unknown || !name.IsLiteral()
+		if len(names) > 1 {
+			c.exec.Names = []string{together}
 		}
 	}
 	c.changesProject()

@@ -115,7 +115,7 @@ func (f *findings) result() Result {
 		if f.foreign && remoteURL.MatchString(text) {
 			f.flag(usesNetwork)
 		}
-		if f.foreign && sensitivePath.MatchString(text) && !slices.Contains(f.Writes, text) {
+		if f.foreign && sensitivePath.MatchString(text) && !slices.Contains(f.Writes, text) && !slices.Contains(f.Imports, text) {
 			f.list(&f.Reads, text)
 		}
 	}

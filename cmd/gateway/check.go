@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +12,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
-	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/context/provenance"
 	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/vetting"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
@@ -20,6 +23,7 @@ type checkCommand struct {
 	Tool      string   `placeholder:"NAME" help:"Judge a call to this tool instead."`
 	Arguments string   `placeholder:"JSON" help:"The tool's arguments, or - to read them from standard input."`
 	policyFlags
+	dataFlags
 	Task         string   `placeholder:"TEXT" help:"What the user asked for."`
 	Instructions []string `placeholder:"FILE" sep:"none" help:"An instruction file that the agent found. May be repeated."`
 	Workspace    string   `placeholder:"DIR" help:"The workspace's root. The default is the current folder."`
@@ -28,7 +32,7 @@ type checkCommand struct {
 
 var verdictStatus = map[policy.Verdict]exitStatus{policy.Ask: 3, policy.Deny: 4}
 
-func (c *checkCommand) Run(term *terminal) error {
+func (c *checkCommand) Run(ctx context.Context, term *terminal) error {
 	rules, err := c.load()
 	if err != nil {
 		return err
@@ -36,6 +40,11 @@ func (c *checkCommand) Run(term *terminal) error {
 	turn, err := c.turn(term)
 	if err != nil {
 		return err
+	}
+	if len(c.Instructions) > 0 {
+		if err := c.addInstructions(ctx, term, rules, turn.Evidence); err != nil {
+			return err
+		}
 	}
 	decision := rules.Decide(turn)
 	rulings := decision.Calls[0].Rulings
@@ -69,17 +78,30 @@ func (c *checkCommand) turn(term *terminal) (policy.Turn, error) {
 		}
 		root = conversation.NewWorkspace(here, "").Resolve("", root)
 	}
-	turn := policy.Example{Call: call, Task: c.Task, Workspace: root}.Turn()
-	for _, path := range c.Instructions {
-		file, err := instructions.ReadFile(path)
-		if err != nil {
-			return policy.Turn{}, err
-		}
-		text := conversation.NewText(conversation.RoleSystem, 0, file.Text)
-		turn.Evidence.Spans = append(turn.Evidence.Spans,
-			conversation.Span{Text: text, End: len(text.String()), Origin: conversation.Discovered, Source: path, IsFile: true})
+	return policy.Example{Call: call, Task: c.Task, Workspace: root}.Turn(), nil
+}
+
+func (c *checkCommand) addInstructions(ctx context.Context, term *terminal, rules *policy.Policy, evidence *provenance.Evidence) error {
+	sources, err := c.vetted(ctx, term, rules)
+	if err != nil {
+		return err
 	}
-	return turn, nil
+	files, err := readFiles(c.Instructions)
+	if err != nil {
+		return err
+	}
+	rejected, err := sources.ReadSignatures(rules, cmp.Or(c.Workspace, "."), files)
+	if err != nil {
+		return err
+	}
+	set := sources.Set()
+	for _, file := range files {
+		if err := rejected[file.Path]; err != nil {
+			term.warn(file.Path + ": " + err.Error())
+		}
+		evidence.Spans = append(evidence.Spans, vetting.Span(file, set.Status(file.Text)))
+	}
+	return nil
 }
 
 func (c *checkCommand) call(term *terminal) (conversation.Call, error) {

@@ -5,24 +5,54 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/signing"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/internal/vetting"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 // The flags that several commands share.
 
 type policyFlags struct {
-	Policy string `env:"HEARSAY_POLICY" default:"default" placeholder:"NAME|FILE" help:"A preset (default, headless, strict) or a policy file."`
+	Policy        string `env:"HEARSAY_POLICY" default:"default" placeholder:"NAME|FILE" help:"A preset (default, headless, strict) or a policy file."`
+	PolicySigners string `env:"HEARSAY_POLICY_SIGNERS" placeholder:"FILE" help:"An allowed_signers file. A policy file must then be signed by one of its keys."`
 }
 
-func (f policyFlags) load() (*policy.Policy, error) { return policy.Load(f.Policy) }
+func (f policyFlags) load() (*policy.Policy, error) {
+	if f.PolicySigners == "" {
+		return policy.Load(f.Policy)
+	}
+	signers, err := signing.ReadSigners(f.PolicySigners)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains([]string{"default", "headless", "strict"}, strings.ToLower(f.Policy)) {
+		return policy.Load(f.Policy)
+	}
+	text, err := policy.Text(f.Policy)
+	if err != nil {
+		return nil, err
+	}
+	signed, err := signers.VerifyFile(instructions.File{Path: f.Policy, Text: string(text)}, time.Now())
+	if err != nil {
+		return nil, fmt.Errorf("policy %s: %w", f.Policy, err)
+	}
+	// In YAML even a trailing space can change a value.
+	return policy.Parse(f.Policy, []byte(signed.Text))
+}
 
 type dataFlags struct {
 	Data string `env:"HEARSAY_DATA" placeholder:"DIR" help:"The folder for records. The default is ~/.local/state/hearsay."`
@@ -60,6 +90,31 @@ func (f dataFlags) openExisting(ctx context.Context) (*store.Store, error) {
 	}
 	return f.open(ctx)
 }
+
+// vetted reads the trusted roots, and the pins if there is a store.
+func (f dataFlags) vetted(ctx context.Context, term *terminal, rules *policy.Policy) (*vetting.Sources, error) {
+	var sources vetting.Sources
+	if err := sources.ReadRoots(rules); err != nil {
+		term.warn("a trusted root cannot be read in full: " + err.Error())
+	}
+	if _, err := f.dir(); err != nil {
+		return &sources, nil //nolint:nilerr // With no folder for a store, there are no pins.
+	}
+	records, err := f.openExisting(ctx)
+	if errors.Is(err, fs.ErrNotExist) {
+		if f.Data != "" {
+			term.warn(f.Data + " holds no records, so nothing counts as pinned or blocked")
+		}
+		return &sources, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer records.Close()
+	sources.Pins, err = records.Pins(ctx)
+	return &sources, err
+}
+
+func (t *terminal) warn(message string) { fmt.Fprintln(t.err, "gateway:", display.Visible(message)) }
 
 func writeJSON[Value any](out io.Writer, value Value, options ...json.Options) error {
 	encoded, err := json.Marshal(value, append(options, jsontext.AllowInvalidUTF8(true))...)

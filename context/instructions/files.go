@@ -30,7 +30,7 @@ func IsFile(name string) bool {
 	name = "/" + strings.ToLower(strings.ReplaceAll(name, `\`, "/"))
 	return slices.Contains(fileNames, path.Base(name)) ||
 		slices.ContainsFunc(fileSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) ||
-		slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains(name+"/", "/"+folder+"/") })
+		strings.Contains(name, "/.") && slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains(name+"/", "/"+folder+"/") })
 }
 
 // MayBeNamedIn is a quick test that is true of any text that names an

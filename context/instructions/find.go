@@ -2,90 +2,206 @@ package instructions
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 )
 
-// A File is an instruction file on this machine.
-type File struct {
-	Path, Text string
+// Found is a file that an agent could load.
+type Found struct {
+	File
+	// Via is the file that imports it, or the settings that name it. It is
+	// empty for a file that agents load by its name.
+	Via string
+	// Err says why the file was not read.
+	Err error
 }
 
-// Limits on reading from disk.
-const (
-	maxFileSize = 4 << 20
-	maxFiles    = 5000
+// The reasons for which a file that could be read is not.
+var (
+	ErrSecret  = errors.New("it is a secret file")
+	ErrOutside = errors.New("it lies outside the repository, and is not Markdown")
 )
 
-// ReadFile reads one file of any name, following links as agents do.
-func ReadFile(path string) (File, error) {
-	// Opening a named pipe would wait for ever.
-	if info, err := os.Stat(path); err != nil {
-		return File{}, err
-	} else if !info.Mode().IsRegular() {
-		return File{}, fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return File{}, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err == nil && len(text) > maxFileSize {
-		err = fmt.Errorf("%s is over 4 MiB", path)
-	}
-	return File{Path: path, Text: string(text)}, err
+// A Finder looks for instruction files.
+type Finder struct {
+	// IsSecret says, of an absolute path, that the file must not be read.
+	IsSecret func(path string) bool
+	// Visit, if set, is told of each file that the search passes.
+	Visit func(path string)
 }
 
-// Find reads the instruction files that an agent in dir could load: those in
-// the folders above it, and all below it, dependencies included. The error
-// lists what could not be read; the rest is returned with it.
-func Find(dir string) ([]File, error) {
+// Find reads the files that an agent in dir could load: those in the folders
+// above it, all below it, dependencies included, and those that imports and
+// settings add. The error says that the search is not complete; what it found
+// is returned with it.
+func (f Finder) Find(dir string) ([]Found, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	var files []File
-	var faults []error
+	if _, err := os.ReadDir(dir); err != nil {
+		return nil, err
+	}
+	s := &search{Finder: f, dir: dir, root: repositoryOf(dir), taken: map[string]bool{}}
+	s.realRoot, _ = filepath.EvalSymlinks(s.root)
+	s.home, _ = os.UserHomeDir()
+	s.walk(dir, false)
 	for child, parent := dir, filepath.Dir(dir); parent != child; child, parent = parent, filepath.Dir(parent) {
-		// A parent that may not be listed is one that no agent can load from.
-		entries, _ := os.ReadDir(parent)
+		s.walk(parent, true)
+	}
+	for _, path := range s.settings {
+		s.takeNamedIn(path)
+	}
+	// The list grows as imports are found.
+	for i := 0; i < len(s.found); i++ {
+		s.takeImports(s.found[i].File)
+	}
+	return s.found, s.cutShort
+}
+
+type search struct {
+	Finder
+	dir, root, realRoot, home string
+
+	found []Found
+	taken map[string]bool
+	// passed holds every file's path, for the globs in settings.
+	passed, settings []string
+
+	size, linkedEntries, globs int
+	cutShort                   error
+}
+
+// maxLinkedEntries bounds the walk behind links, which may form a circle.
+const maxLinkedEntries = 20000
+
+// Agents keep their rules, skills and settings in these folders.
+var agentFolders = strings.Fields(`.agents .amazonq .augment .claude .cline .clinerules .codex .continue .cursor .gemini .github
+	.junie .kilo .kilocode .kiro .opencode .pi .qwen .roo .vscode .windsurf`)
+
+// These are loaded too, though their names say too little for IsFile.
+var alsoLoaded = regexp.MustCompile(`(?i)^context\.md$|(?:^|/)\.(?:` +
+	`(?:opencode|kilo|kilocode|qwen|gemini|cursor|pi|continue|github|claude)/(?:agents?|commands?|modes?|prompts|workflows|output-styles)/.*\.md|` +
+	`(?:pi|qwen|gemini)/(?:append_)?system\.md|(?:kilocode|roo)/(?:system-prompt-|rules-).*)$`)
+
+var signatureFile = regexp.MustCompile(`^\x{feff}?-----BEGIN SSH SIGNATURE-----\s+U1NIU0lH(?:[A-Za-z0-9+/=]+[ \t\r]*\n)+-----END SSH SIGNATURE-----\s*$`)
+
+type folder struct {
+	// name is its path from where the walk began, with a closing slash.
+	name               string
+	ofAgents, isLinked bool
+}
+
+// walk takes the shallowest files first, so that a limit costs the least likely
+// ones. In a parent, it enters the agents' folders alone.
+func (s *search) walk(top string, isParent bool) {
+	for queue := []folder{{}}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		dir := filepath.Join(top, at.name)
+		// A folder that may not be listed is one that no agent can search.
+		entries, _ := os.ReadDir(dir)
+		if at.isLinked {
+			if s.linkedEntries += len(entries); s.linkedEntries > maxLinkedEntries {
+				s.cutShort = errors.New(filepath.Join(top, strings.SplitN(at.name, "/", 2)[0]) + " has links that lead to too many files")
+				continue
+			}
+		}
 		for _, entry := range entries {
-			if !entry.IsDir() && IsFile(entry.Name()) {
-				file, err := ReadFile(filepath.Join(parent, entry.Name()))
-				if faults = append(faults, err); err == nil {
-					files = append(files, file)
-				}
+			name, path := at.name+entry.Name(), filepath.Join(dir, entry.Name())
+			next := folder{name: name + "/", ofAgents: at.ofAgents || isAgentFolder(entry.Name()), isLinked: at.isLinked}
+			if next.ofAgents && entry.Type()&fs.ModeSymlink != 0 && isDir(path) {
+				next.isLinked = true
+			} else if !entry.IsDir() {
+				s.pass(name, path, at.ofAgents)
+				continue
+			}
+			// The folders in home are the user's own, and worktrees are other checkouts.
+			isOthers := isParent && (!next.ofAgents || top == s.home || entry.Name() == "worktrees")
+			if entry.Name() != ".git" && !isOthers {
+				queue = append(queue, next)
 			}
 		}
 	}
-	below, err := Walk(dir, IsFile)
-	return append(files, below...), errors.Join(append(faults, err)...)
 }
 
-// Walk reads the files below dir whose path from dir is wanted.
-func Walk(dir string, wanted func(path string) bool) ([]File, error) {
-	var files []File
-	var faults []error
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			faults = append(faults, fmt.Errorf("%s: %w", dir, err))
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case entry.IsDir() || !wanted(name):
-		case len(files) == maxFiles:
-			return fmt.Errorf("%s holds more than %d such files", dir, maxFiles)
-		default:
-			file, err := ReadFile(filepath.Join(dir, filepath.FromSlash(name)))
-			if faults = append(faults, err); err == nil {
-				files = append(files, file)
-			}
+func (s *search) pass(name, path string, inAgentFolder bool) {
+	s.passed = append(s.passed, path)
+	if s.Visit != nil {
+		s.Visit(path)
+	}
+	if isSettings(name) {
+		s.settings = append(s.settings, path)
+	}
+	// Only in an agent's folder does more than the file's own name count.
+	if !inAgentFolder && strings.Contains(name, "/") {
+		if IsFile(filepath.Base(path)) {
+			s.take(path, "")
 		}
-		return nil
-	})
-	return files, errors.Join(append(faults, err)...)
+	} else if IsFile(name) || alsoLoaded.MatchString(name) {
+		s.take(path, "")
+	}
+}
+
+func (s *search) take(path, via string) {
+	if s.taken[path] {
+		return
+	}
+	if len(s.found) == maxFiles || s.size > maxTotalSize {
+		s.cutShort = tooMuch(s.dir)
+		return
+	}
+	file, err := s.read(path)
+	if errors.Is(err, fs.ErrNotExist) || strings.HasSuffix(path, ".sig") && signatureFile.MatchString(file.Text) {
+		return
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	s.taken[path], s.size = true, s.size+len(file.Text)
+	s.found = append(s.found, Found{File: File{Path: path, Text: file.Text}, Via: via, Err: err})
+}
+
+// read keeps a repository from making the reader open the machine's own files.
+func (s *search) read(path string) (File, error) {
+	// A secret counts even where it does not exist: it may on the next machine.
+	if s.IsSecret(path) {
+		return File{}, ErrSecret
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return File{}, err
+	}
+	if s.IsSecret(target) {
+		return File{}, ErrSecret
+	}
+	isProse := strings.EqualFold(filepath.Ext(target), ".md") || IsFile(target)
+	if inside, err := filepath.Rel(s.realRoot, target); !isProse &&
+		(err != nil || !filepath.IsLocal(inside) || slices.Contains(strings.Split(filepath.ToSlash(inside), "/"), ".git")) {
+		return File{}, ErrOutside
+	}
+	return ReadFile(target)
+}
+
+// repositoryOf is the top of the checkout that dir is in, or else dir.
+func repositoryOf(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at
+		} else if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+func isAgentFolder(name string) bool {
+	return name[0] == '.' && slices.Contains(agentFolders, strings.ToLower(name))
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

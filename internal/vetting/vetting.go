@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
 	"github.com/hearsay-gateway/hearsay/context/trust"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -25,6 +28,9 @@ type Sources struct {
 	// them that an allowed signer has signed.
 	Workspace, Signed []instructions.File
 	Pins              []store.Pin
+
+	// signers says who signed each of Signed, by path.
+	signers map[string]string
 }
 
 // ReadRoots reads the policy's trusted roots. One that does not exist is empty.
@@ -37,18 +43,43 @@ func (s *Sources) ReadRoots(p *policy.Policy) error {
 		if _, err := os.Stat(root); !ok || errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		files, err := instructions.Walk(root, func(string) bool { return true })
+		files, err := instructions.ReadAll(root)
 		s.Rooted, faults = append(s.Rooted, files...), append(faults, err)
 	}
 	return errors.Join(faults...)
 }
 
-// ReadWorkspace reads the instruction files that an agent in dir could load.
-func (s *Sources) ReadWorkspace(_ *policy.Policy, dir string) (err error) {
-	if s.Workspace, err = instructions.Find(dir); err != nil {
+// ReadWorkspace reads the instruction files that an agent in dir could load,
+// and checks their signatures. The error lists what could not be read or verified.
+func (s *Sources) ReadWorkspace(p *policy.Policy, dir string) error {
+	found, err := instructions.Finder{IsSecret: SecretFiles(p, dir)}.Find(dir)
+	faults := []error{err}
+	s.Workspace = nil
+	for _, file := range found {
+		if file.Err == nil {
+			s.Workspace = append(s.Workspace, file.File)
+		} else {
+			faults = append(faults, fmt.Errorf("%s: %w", file.Path, file.Err))
+		}
+	}
+	rejected, err := s.ReadSignatures(p, dir, s.Workspace)
+	for _, path := range slices.Sorted(maps.Keys(rejected)) {
+		faults = append(faults, fmt.Errorf("%s: %w", path, rejected[path]))
+	}
+	if err = errors.Join(append(faults, err)...); err != nil {
 		return fmt.Errorf("workspace: %w", err)
 	}
 	return nil
+}
+
+// SecretFiles tells the policy's secret files, for a workspace on this machine.
+func SecretFiles(p *policy.Policy, dir string) func(path string) bool {
+	dir, _ = filepath.Abs(dir)
+	here := conversation.NewWorkspace(dir, "")
+	if home, err := os.UserHomeDir(); err == nil {
+		here.Home = here.Resolve("", home)
+	}
+	return func(path string) bool { return p.IsSecretFile(here, here.Resolve("", path)) }
 }
 
 // Equal reports whether both would make the same set.
@@ -73,6 +104,31 @@ func (s *Sources) Set() *trust.Set {
 	return &set
 }
 
+// Reasons says, by digest, why each text has the status that Set gives it.
+func (s *Sources) Reasons() map[string]string {
+	reasons := map[string]string{}
+	add := func(text, reason string) {
+		for _, form := range instructions.Forms(text) {
+			reasons[instructions.Digest(form)] = reason
+		}
+	}
+	for _, file := range s.Rooted {
+		add(file.Text, "same as "+file.Path+", under a trusted root")
+	}
+	for _, file := range s.Signed {
+		add(file.Text, "signed by "+s.signers[file.Path])
+	}
+	for _, status := range []trust.Status{trust.Vetted, trust.Blocked} {
+		for _, pin := range s.Pins {
+			if trust.Status(pin.Status) == status {
+				reasons[pin.Digest] = "pinned on " + pin.Time.Format(time.DateOnly)
+				add(pin.Text, reasons[pin.Digest])
+			}
+		}
+	}
+	return reasons
+}
+
 func expandHome(path string) (expanded string, ok bool) {
 	rest, inHome := strings.CutPrefix(path, "~/")
 	if !inHome {
@@ -80,4 +136,14 @@ func expandHome(path string) (expanded string, ok bool) {
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, rest), err == nil
+}
+
+// Span is a file as evidence for a decision.
+func Span(file instructions.File, status trust.Status) conversation.Span {
+	text := conversation.NewText(conversation.RoleSystem, 0, file.Text)
+	span := conversation.Span{Text: text, End: len(text.String()), Origin: conversation.Discovered, Source: file.Path, IsFile: true}
+	if status == trust.Vetted {
+		span.Origin = conversation.Vetted
+	}
+	return span
 }

@@ -1,3 +1,38 @@
 package main
 
-type setupCommand struct{}
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/hearsay-gateway/hearsay/internal/setup"
+)
+
+type setupCommand struct {
+	Agent  string `arg:"" optional:"" help:"The agent. Leave it out for a list."`
+	URL    string `env:"HEARSAY_URL" default:"http://127.0.0.1:8080" help:"The gateway's address."`
+	Model  string `placeholder:"NAME" help:"The model to ask for. Codex and Claude Code have defaults of their own."`
+	KeyEnv string `placeholder:"NAME" help:"The variable that holds the API key. The default is OPENAI_API_KEY, or ANTHROPIC_API_KEY for Claude Code."`
+}
+
+func (c *setupCommand) Run(term *terminal) error {
+	if c.Agent == "" {
+		return listAgents(term.out)
+	}
+	settings, err := setup.For(c.Agent, setup.Options{URL: c.URL, Model: c.Model, KeyEnv: c.KeyEnv})
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(term.out, settings.Script())
+	return err
+}
+
+func listAgents(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "AGENT\tNAME\tAPI")
+	for _, agent := range setup.Agents() {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", agent.Name, agent.Title, agent.API)
+	}
+	fmt.Fprintln(table, "\ngateway setup AGENT prints a shell script that starts the agent through the gateway.")
+	return table.Flush()
+}

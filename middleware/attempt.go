@@ -31,17 +31,19 @@ type attempt struct {
 	status int
 	passes bool
 	err    error
+	writes int
 	heard  atomic.Bool
 }
 
 // attempt sends x.body upstream, relays the reply's text, and returns its turn.
-func (x *exchange) attempt(isFirst bool) (providers.Turn, error) {
+func (x *exchange) attempt(isFirst bool) (turn providers.Turn, err error) {
 	ctx, cancel := context.WithCancelCause(x.request.Context())
 	defer cancel(nil)
 	a := &attempt{client: x.client, cancel: cancel, isFirst: isFirst, observes: x.policy.Observes(), header: http.Header{}}
 	stopWatching := a.watch(x.waits)
 	defer stopWatching()
-	brokeOff := a.call(x.upstream, withBody(ctx, x.request, x.body))
+	defer func() { x.countAttempt(turn, a) }()
+	brokeOff := a.call(x.upstream, withBody(ctx, x.request, x.model, x.body))
 
 	switch {
 	case errors.Is(context.Cause(ctx), errStalled):
@@ -131,6 +133,7 @@ func (a *attempt) WriteHeader(status int) {
 func (a *attempt) Write(reply []byte) (int, error) {
 	a.WriteHeader(http.StatusOK)
 	a.heard.Store(true)
+	a.writes++
 	if a.err == nil && a.status/100 == 2 {
 		a.err = a.client.feed(reply, !a.passes)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-chi/chi/v5"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/providers"
@@ -23,16 +24,16 @@ import (
 const maxReserved = 4 << 20
 
 func (g *Guard) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *providers.Problem) {
-	controller := http.NewResponseController(w)
+	controller, maxBody := http.NewResponseController(w), g.options.Load().MaxBodyBytes
 	_ = controller.SetReadDeadline(time.Now().Add(g.waits.client))
-	var source io.Reader = http.MaxBytesReader(w, r.Body, g.maxBody)
+	var source io.Reader = http.MaxBytesReader(w, r.Body, maxBody)
 	var err error
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); {
-	case r.ContentLength > g.maxBody:
+	case r.ContentLength > maxBody:
 		err = &http.MaxBytesError{}
 	case encoding == "gzip":
 		if source, err = gzip.NewReader(source); err == nil {
-			source = http.MaxBytesReader(w, io.NopCloser(source), g.maxBody)
+			source = http.MaxBytesReader(w, io.NopCloser(source), maxBody)
 		}
 	case encoding != "" && encoding != "identity":
 		return nil, badRequest(http.StatusUnsupportedMediaType, "unsupported_encoding", "The gateway reads a request that is plain or gzip. Turn the client's compression off.")
@@ -44,7 +45,7 @@ func (g *Guard) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *provi
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, badRequest(http.StatusRequestEntityTooLarge, "request_too_large",
-			fmt.Sprintf("The request is over the gateway's limit of %s.", humanize.IBytes(uint64(g.maxBody))))
+			fmt.Sprintf("The request is over the gateway's limit of %s.", humanize.IBytes(uint64(maxBody))))
 	}
 	if err != nil {
 		return nil, badRequest(http.StatusBadRequest, "unreadable_request", "The request's body cannot be read: "+err.Error())
@@ -54,9 +55,9 @@ func (g *Guard) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *provi
 }
 
 // withBody is the request for the wrapped handler.
-func withBody(ctx context.Context, r *http.Request, body []byte) *http.Request {
+func withBody(ctx context.Context, r *http.Request, model string, body []byte) *http.Request {
 	// The wrapped handler may be a chi router, which must route afresh.
-	out := r.WithContext(context.WithValue(ctx, chi.RouteCtxKey, nil))
+	out := r.WithContext(providers.WithRoute(context.WithValue(ctx, chi.RouteCtxKey, nil), providers.Route{Model: model}))
 	out.Header = r.Header.Clone()
 	for _, name := range []string{"Content-Encoding", "Content-Length", "Accept-Encoding", "Upgrade"} {
 		delete(out.Header, name)
@@ -70,13 +71,21 @@ func withBody(ctx context.Context, r *http.Request, body []byte) *http.Request {
 func (g *Guard) embeddings(upstream http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, problem := g.readBody(w, r)
-		if value := jsontext.Value(body); problem == nil && (value.Kind() != '{' || !value.IsValid(jsontext.AllowInvalidUTF8(true))) {
-			problem = badRequest(http.StatusBadRequest, "invalid_request", "The request is not a JSON object with each key once.")
+		var request struct {
+			Model string `json:"model"`
+		}
+		if problem == nil {
+			if err := json.Unmarshal(body, &request, jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true)); err != nil {
+				problem = badRequest(http.StatusBadRequest, "invalid_request", "The request is not a JSON object with each key once, and a name for its model.")
+			}
 		}
 		if problem != nil {
 			writeProblem(w, chat.Dialect{}, *problem)
 			return
 		}
-		upstream.ServeHTTP(w, withBody(r.Context(), r, body))
+		upstream.ServeHTTP(w, withBody(r.Context(), r, request.Model, body))
+		var later writes
+		g.count(&later, keyOf(r.Context()), providers.Usage{Input: len(body) / bytesPerToken})
+		g.queue(context.WithoutCancel(r.Context()), &later)
 	}
 }

@@ -121,6 +121,12 @@ func (c *client) tick(keepAlive bool) {
 	c.spoke = false
 }
 
+func (c *client) notice(line string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.send(c.wire.Notice(nil, line))
+}
+
 func (c *client) steer(notice string, results []string) (retry []byte, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -18,6 +18,11 @@ func badGateway(code, message string) providers.Problem {
 	return providers.Problem{Status: http.StatusBadGateway, Type: "api_error", Code: code, Message: message}
 }
 
+func (g *Guard) storeFailure(err error) *providers.Problem {
+	g.logger.Error("the store cannot be used", "error", err)
+	return storeUnavailable()
+}
+
 func storeUnavailable() *providers.Problem {
 	return &providers.Problem{
 		Status: http.StatusServiceUnavailable, Type: "api_error", Code: "store_unavailable",
@@ -29,7 +34,7 @@ func writeProblem(w http.ResponseWriter, dialect providers.Dialect, problem prov
 	status, body := dialect.Error(problem)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if status < http.StatusInternalServerError {
+	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
 		w.Header().Set("X-Should-Retry", "false")
 	}
 	w.WriteHeader(status)

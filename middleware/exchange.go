@@ -1,6 +1,7 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -21,6 +22,9 @@ const maxSteers = 2
 type exchange struct {
 	*Guard
 	*prompt
+	options  *Options
+	key      store.Key
+	policy   *policy.Policy
 	client   *client
 	request  *http.Request
 	upstream http.Handler
@@ -31,24 +35,36 @@ type exchange struct {
 	lasting context.Context
 	// later holds the writes that nobody waits for.
 	later writes
+	usage providers.Usage
+	// standing holds the approvals that the latest decision could draw on.
+	standing []store.Question
 }
 
 // open reads and prepares a request. It answers one that cannot go upstream, and returns nil.
 func (g *Guard) open(w http.ResponseWriter, r *http.Request, dialect providers.Dialect, upstream http.Handler) *exchange {
 	x := &exchange{Guard: g, request: r, upstream: upstream, arrived: time.Now(), lasting: context.WithoutCancel(r.Context())}
 	x.client = &client{writer: w, dialect: dialect, wait: g.waits.client}
+	x.options, x.key = g.options.Load(), keyOf(r.Context())
+	if x.policy = x.options.Policies[x.key.Policy]; x.policy == nil {
+		writeProblem(w, dialect, *badRequest(http.StatusForbidden, "unknown_policy", "This key's policy is not in the gateway's configuration. Tell its admin."))
+		return nil
+	}
 	if problem := x.prepare(); problem != nil {
 		g.logger.Info("request refused", "path", r.URL.Path, "code", problem.Code)
 		writeProblem(w, dialect, *problem)
 		return nil
 	}
 	w.Header().Set("X-Hearsay-Fenced", strconv.Itoa(x.fenced))
-	w.Header().Set("X-Hearsay-Policy", g.policy.String())
+	w.Header().Set("X-Hearsay-Policy", x.policy.String())
 	return x
 }
 
 func (x *exchange) serve() {
-	defer x.writeLater()
+	defer func() {
+		x.count(&x.later, x.key, x.usage)
+		x.writeLater()
+	}()
+	steers := x.options.OnRefusal == "steer" || x.options.OnRefusal == "" && x.policy.Steers()
 	var steered *report
 	for attempt := 0; ; attempt++ {
 		turn, err := x.attempt(attempt == 0)
@@ -56,41 +72,52 @@ func (x *exchange) serve() {
 			x.fail(err, steered)
 			return
 		}
-		decision := x.policy.Decide(policy.Turn{Calls: turn.Calls, History: x.conversation.Calls, Evidence: x.evidence, Secrets: x.found})
+		decision := x.judge(turn)
 		if x.policy.Observes() {
 			if x.rememberTurn(&x.later, turn, decision); len(turn.Calls) > 0 {
 				x.record(&x.later, x.report(decision), store.Observed)
 			}
 			return
 		}
+		var r *report
+		if decision.Verdict != policy.Allow || len(approvalsIn(decision)) > 0 {
+			r = x.report(decision)
+		}
+		if decision.Verdict == policy.Ask && x.policy.Asks() {
+			decision = x.ask(turn, decision, r)
+		}
 		if decision.Verdict == policy.Allow {
-			x.release(turn, decision, steered)
+			x.release(turn, decision, r, steered)
 			return
 		}
-		steered = x.report(decision)
-		if !x.refuse(turn, steered, x.steers && attempt < maxSteers) {
+		if steered = r; !x.refuse(turn, r, steers && attempt < maxSteers && x.request.Context().Err() == nil) {
 			return
 		}
 	}
 }
 
-func (x *exchange) release(turn providers.Turn, decision policy.Decision, steered *report) {
-	if returnsAsPrompt(turn) {
+// release sends a turn's calls. approved is set if a person allowed them, and
+// is then on record first.
+func (x *exchange) release(turn providers.Turn, decision policy.Decision, approved, steered *report) {
+	if approved == nil && !returnsAsPrompt(turn) {
+		defer x.rememberTurn(&x.later, turn, decision)
+	} else {
 		var first writes
-		x.rememberTurn(&first, turn, decision)
+		if x.rememberTurn(&first, turn, decision); approved != nil {
+			approved.question = cmp.Or(approved.question, approvalsIn(decision)[0])
+			x.record(&first, approved, store.Approved)
+		}
 		if !x.commit(&first) {
 			x.client.fail(*storeUnavailable())
 			return
 		}
-	} else {
-		defer x.rememberTurn(&x.later, turn, decision)
 	}
 	var note jsontext.Value
 	if steered != nil {
 		note = steered.note()
 	}
 	x.client.release(note)
-	if len(turn.Calls) > 0 {
+	if len(turn.Calls) > 0 && approved == nil {
 		x.record(&x.later, x.report(decision), store.Released)
 	}
 }

@@ -12,56 +12,42 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/time/rate"
 
 	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/store"
-	"github.com/hearsay-gateway/hearsay/policy"
 	"github.com/hearsay-gateway/hearsay/providers"
 	"github.com/hearsay-gateway/hearsay/providers/chat"
 	"github.com/hearsay-gateway/hearsay/providers/messages"
 	"github.com/hearsay-gateway/hearsay/providers/responses"
 )
 
-// Options configure a Guard. Policy and DataDir are required.
-type Options struct {
-	Policy *policy.Policy
-	// DataDir is the folder for the decision records, and for what one request
-	// must remember for the next.
-	DataDir string
-	// OnRefusal is "steer" or "error". The default is what the policy says.
-	OnRefusal string
-	// Workspace is a folder on this machine whose instruction files are fenced
-	// wherever their text turns up. It is the workspace of a client that
-	// announces none.
-	Workspace string
-	// MaxBodyBytes bounds a request, also once decompressed. The default is 64 MiB.
-	MaxBodyBytes int64
-	// OmitPrompts keeps instruction files and the user's task out of the records.
-	OmitPrompts bool
-	// Logger gets a line for each decision. The default is slog.Default.
-	Logger *slog.Logger
-}
-
 // A Guard fences requests and judges the tool calls in their replies.
 type Guard struct {
-	policy      *policy.Policy
-	steers      bool
-	workspace   string
-	maxBody     int64
-	omitPrompts bool
-	logger      *slog.Logger
-	waits       waits
+	options   atomic.Pointer[Options]
+	workspace string
+	logger    *slog.Logger
+	waits     waits
 
 	store   *store.Store
 	memory  *memory
+	keys    *keyCache
+	limits  limits
 	trust   *trustWatcher
 	secrets *secrets.Scanner
 	shown   *shownSecrets
 
 	hintOnce sync.Once
+	// draining is closed when no call should be held any longer.
+	draining  chan struct{}
+	drainOnce sync.Once
+	// stopChores ends the work in the background, and chores waits for it.
+	stopChores context.CancelFunc
+	chores     sync.WaitGroup
 }
 
 type waits struct {
@@ -71,37 +57,78 @@ type waits struct {
 	upstream time.Duration
 	// client is how long a client may take to send its body or accept a write.
 	client time.Duration
+	// poll is how often a held call looks for its answer.
+	poll time.Duration
 }
 
-// NewGuard opens the data folder. Close the Guard to write its last records.
+// NewGuard opens the store. Close the Guard to write its last records.
 func NewGuard(ctx context.Context, o Options) (*Guard, error) {
-	switch {
-	case o.Policy == nil:
-		return nil, errors.New("middleware: Options.Policy is required")
-	case o.DataDir == "":
-		return nil, errors.New("middleware: Options.DataDir is required")
-	case o.OnRefusal != "" && o.OnRefusal != "steer" && o.OnRefusal != "error":
-		return nil, fmt.Errorf("on refusal: %q is neither steer nor error", o.OnRefusal)
+	if o.Store == "" {
+		return nil, errors.New("middleware: Options.Store is required")
+	}
+	settled, err := o.settle()
+	if err != nil {
+		return nil, err
 	}
 	g := &Guard{
-		policy: o.Policy, steers: o.OnRefusal == "steer" || o.OnRefusal == "" && o.Policy.Steers(),
-		maxBody: cmp.Or(o.MaxBodyBytes, 64<<20), omitPrompts: o.OmitPrompts, logger: cmp.Or(o.Logger, slog.Default()),
-		waits:   waits{keepAlive: 10 * time.Second, upstream: 30 * time.Minute, client: 5 * time.Minute},
-		secrets: secrets.NewScanner(), shown: newShownSecrets(),
+		logger: cmp.Or(o.Logger, slog.Default()), draining: make(chan struct{}),
+		waits:   waits{keepAlive: 10 * time.Second, upstream: 30 * time.Minute, client: 5 * time.Minute, poll: 200 * time.Millisecond},
+		secrets: secrets.NewScanner(), shown: newShownSecrets(), limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
 	}
-	var err error
 	if g.workspace, err = folder(o.Workspace); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	if g.store, err = store.Open(ctx, o.DataDir, g.logger); err != nil {
+	if g.store, err = store.Open(ctx, o.Store, g.logger); err != nil {
 		return nil, err
 	}
-	g.memory = newMemory(g.store)
-	if g.trust, err = watchTrust(ctx, g); err != nil {
-		return nil, errors.Join(err, g.store.Close())
-	}
+	g.memory, g.keys, g.trust = newMemory(g.store), newKeyCache(g.store), newTrustWatcher(g)
+	g.apply(ctx, settled)
+
+	ctx, g.stopChores = context.WithCancel(context.WithoutCancel(ctx))
+	g.every(ctx, trustInterval, trustInterval, func() { g.trust.refresh(ctx, g.options.Load()) })
+	g.every(ctx, time.Minute, time.Hour, func() {
+		if err := g.store.Sweep(ctx, time.Now()); err != nil && ctx.Err() == nil {
+			g.logger.Warn("old records cannot be deleted", "error", err)
+		}
+	})
 	return g, nil
 }
+
+func (g *Guard) every(ctx context.Context, first, interval time.Duration, chore func()) {
+	g.chores.Go(func() {
+		for wait := first; ; wait = interval {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(wait):
+				chore()
+			}
+		}
+	})
+}
+
+// Reload puts new options in force, but for Store, Workspace and Logger. A
+// request that is under way keeps those that it began with.
+func (g *Guard) Reload(ctx context.Context, o Options) error {
+	settled, err := o.settle()
+	if err == nil {
+		g.apply(ctx, settled)
+	}
+	return err
+}
+
+func (g *Guard) apply(ctx context.Context, o *Options) {
+	g.trust.refresh(ctx, o)
+	g.options.Store(o)
+	g.store.SetRetention(o.Retention)
+}
+
+// Ready reports whether the store can be used.
+func (g *Guard) Ready(ctx context.Context) error { return g.store.Check(ctx) }
+
+// Drain refuses the calls that wait for approval, and holds no more. Call it
+// as the server begins to stop; the questions stay open for a retry.
+func (g *Guard) Drain() { g.drainOnce.Do(func() { close(g.draining) }) }
 
 func folder(path string) (string, error) {
 	if path == "" {
@@ -117,7 +144,8 @@ func folder(path string) (string, error) {
 
 // Close writes the records that are still queued. Stop serving first.
 func (g *Guard) Close() error {
-	g.trust.stop()
+	g.stopChores()
+	g.chores.Wait()
 	return g.store.Close()
 }
 
@@ -134,7 +162,7 @@ func (g *Guard) Wrap(upstream http.Handler) http.Handler {
 	counted := func(d providers.Dialect) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			if x := g.open(w, r, d, upstream); x != nil {
-				upstream.ServeHTTP(w, withBody(r.Context(), r, x.body))
+				upstream.ServeHTTP(w, withBody(r.Context(), r, x.model, x.body))
 			}
 		}
 	}
@@ -150,7 +178,7 @@ func (g *Guard) Wrap(upstream http.Handler) http.Handler {
 	router.Post("/v1/messages/count_tokens", counted(messages.Dialect{}))
 	router.Post("/v1/embeddings", g.embeddings(upstream))
 	router.Get("/v1/models", func(w http.ResponseWriter, r *http.Request) {
-		upstream.ServeHTTP(w, withBody(r.Context(), r, nil))
+		upstream.ServeHTTP(w, withBody(r.Context(), r, "", nil))
 	})
 	return router
 }

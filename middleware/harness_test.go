@@ -71,7 +71,7 @@ func start(t *testing.T, policyText string, o Options) *rig {
 	t.Cleanup(model.Close)
 
 	var err error
-	r.options.DataDir, r.options.Logger = t.TempDir(), slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	r.options.Store, r.options.Logger = t.TempDir(), slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	r.options.Policy, err = policy.Parse("test.yaml", []byte(policyText))
 	r.must(err)
 	r.proxy, err = upstream.New(model.URL+"/v1", r.options.Logger)

@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// LoopbackOnly refuses a request that a web page could have caused: one for
-// another host name, as after DNS rebinding, or from another origin. A gateway
-// without keys needs it, since a local model may ask for no credentials.
+// LoopbackOnly refuses a request from another machine, and one that a web page
+// could have caused: for another host name, as after DNS rebinding, or from
+// another origin. A local model may ask for no credentials.
 func LoopbackOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin, err := url.Parse(r.Header.Get("Origin"))
 		fromPage := err != nil || origin.Path == "null" || strings.HasPrefix(origin.Scheme, "http") && !isLoopback(origin.Hostname())
-		if fromPage || !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		if fromPage || !isLoopback((&url.URL{Host: r.Host}).Hostname()) || !isLoopback((&url.URL{Host: r.RemoteAddr}).Hostname()) {
 			writeProblem(w, dialectOf(r), *badRequest(http.StatusForbidden, "loopback_only",
 				"This gateway serves its own machine only. Call it as 127.0.0.1 or localhost, and not from a web page."))
 			return

@@ -20,9 +20,6 @@ const (
 	renewAfter = time.Hour
 )
 
-// localKey stands for every client of a gateway without keys.
-const localKey = "local"
-
 // memory is what the guard keeps between requests. It lives in the store, so
 // that it holds across a restart.
 type memory struct {
@@ -51,9 +48,9 @@ func newCache[Key comparable, Value any](size int) *lru.Cache[Key, Value] {
 	return cache
 }
 
-// memoryID names a thing of one kind, for one key.
-func memoryID(kind string, parts ...string) string {
-	text := []byte(localKey + "\x00" + kind)
+// memoryID names a thing of one kind, for this request's key alone.
+func (x *exchange) memoryID(kind string, parts ...string) string {
+	text := []byte(x.key.ID + "\x00" + kind)
 	for _, part := range parts {
 		text = append(strconv.AppendInt(append(text, 0), int64(len(part)), 10), 0)
 		text = append(text, part...)
@@ -128,10 +125,12 @@ func (x *exchange) commit(w *writes) bool {
 	return true
 }
 
-func (x *exchange) writeLater() {
-	if err := x.store.Queue(x.lasting, x.later.Batch); err != nil {
-		x.logger.Error("a record is lost, because the store cannot be written", "error", err)
-		x.later = writes{}
+func (x *exchange) writeLater() { x.queue(x.lasting, &x.later) }
+
+func (g *Guard) queue(ctx context.Context, w *writes) {
+	if err := g.store.Queue(ctx, w.Batch); err != nil {
+		g.logger.Error("a record is lost, because the store cannot be written", "error", err)
+		*w = writes{}
 	}
-	x.memory.settled(&x.later)
+	g.memory.settled(w)
 }

@@ -28,10 +28,10 @@ func (p past) recall(ids []string) (map[string]string, bool) {
 }
 
 func (p past) WrittenByModel(turn string, digests []string) bool {
-	turnID := memoryID("turn", turn)
+	turnID := p.memoryID("turn", turn)
 	ids := []string{turnID}
 	for _, digest := range digests {
-		ids = append(ids, memoryID("echo", digest))
+		ids = append(ids, p.memoryID("echo", digest))
 	}
 	firstSeen, ok := p.recall(ids)
 	typed, isOld := firstSeen[turnID]
@@ -48,17 +48,17 @@ const (
 	refused = "refused"
 )
 
-func wishID(conversationID string, wish provenance.Wish) string {
-	return memoryID("wish", conversationID, string(wish.Intent), wish.Object)
+func (x *exchange) wishID(conversationID string, wish provenance.Wish) string {
+	return x.memoryID("wish", conversationID, string(wish.Intent), wish.Object)
 }
 
 func (p past) Asked(wishes []provenance.Wish) bool {
 	var ids, answers []string
 	for _, wish := range wishes {
-		answers = append(answers, p.carried.Wishes[wishID("", wish)])
+		answers = append(answers, p.carried.Wishes[p.wishID("", wish)])
 		for _, id := range []string{p.reading.ID, p.reading.Parent} {
 			if id != "" {
-				ids = append(ids, wishID(id, wish))
+				ids = append(ids, p.wishID(id, wish))
 			}
 		}
 	}
@@ -84,10 +84,10 @@ func (x *exchange) rememberWishes(w *writes) {
 	}
 	isChanged := false
 	for i, span := range x.userTurns() {
-		if x.memory.isNew(w, memoryID("wishes", x.reading.ID, fmt.Sprint(i), span.Content()), "") || isChanged {
+		if x.memory.isNew(w, x.memoryID("wishes", x.reading.ID, fmt.Sprint(i), span.Content()), "") || isChanged {
 			isChanged = true
 			for wish, wanted := range x.evidence.Wishes(span) {
-				x.memory.remember(w, wishID(x.reading.ID, wish), answer(wanted))
+				x.memory.remember(w, x.wishID(x.reading.ID, wish), answer(wanted))
 			}
 		}
 	}
@@ -117,11 +117,12 @@ func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.
 			texts = append(texts, toolcalls.Strings(call.Call)...)
 		}
 	}
+	x.rememberAnswers(w, turn.Text, texts[1:])
 	for _, span := range x.userTurns() {
-		x.memory.rememberTime(w, memoryID("turn", span.Content()), x.arrived)
+		x.memory.rememberTime(w, x.memoryID("turn", span.Content()), x.arrived)
 	}
 	for _, digest := range x.evidence.Echoes(texts...) {
-		x.memory.rememberTime(w, memoryID("echo", digest), time.Now())
+		x.memory.rememberTime(w, x.memoryID("echo", digest), time.Now())
 	}
 	if turn.Stored != nil {
 		x.rememberStored(w, turn, isReleased)
@@ -141,7 +142,7 @@ func (x *exchange) keepFencing(span conversation.Span, parts []trust.Part) []tru
 		return slices.ContainsFunc(parts, func(p trust.Part) bool { return p.Status == status })
 	}
 	const fenced, open = "fenced", "open"
-	id, state := memoryID("fencing", x.name, span.Content()), fenced
+	id, state := x.memoryID("fencing", x.name, span.Content()), fenced
 	if has(trust.Vetted) {
 		state = open
 	}

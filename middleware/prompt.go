@@ -81,7 +81,7 @@ func (x *exchange) label() (toFence []trust.Part) {
 	}
 	x.settleWorkspace()
 
-	set := x.trust.current()
+	set := x.trust.setFor(x.policy)
 	x.evidence = &provenance.Evidence{
 		Workspace: x.reading.Workspace, Texts: x.conversation.Texts, ResultSource: x.resultSource, Past: past{x},
 	}
@@ -119,22 +119,26 @@ func (x *exchange) fingerprint() string {
 	}); i >= 0 {
 		opening = append(opening, x.reading.Spans[i].Content())
 	}
-	return letters(memoryID("conversation", opening...))
+	return x.memoryID("conversation", opening...)[:16]
 }
+
+func (x *exchange) conversationName() string { return x.safe(x.name, maxName) }
+
+func (x *exchange) workspaceName() string { return x.safe(x.reading.Workspace.Root, maxName) }
 
 func (x *exchange) settleWorkspace() {
 	w, key := &x.reading.Workspace, x.reading.WorkspaceKey
 	switch {
 	case x.reading.Announced && key != "":
-		x.memory.remember(&x.later, memoryID("workspace", key), w.Root+"\x00"+w.Dir)
+		x.memory.remember(&x.later, x.memoryID("workspace", key), w.Root+"\n"+w.Dir)
 	case x.reading.Announced:
 	case x.carried.Workspace.Root != "":
 		*w = x.carried.Workspace
 	default:
 		root, dir := x.workspace, ""
 		if key != "" {
-			if earlier, known, _ := x.memory.recallOne(x.lasting, memoryID("workspace", key)); known {
-				root, dir, _ = strings.Cut(earlier, "\x00")
+			if earlier, known, _ := x.memory.recallOne(x.lasting, x.memoryID("workspace", key)); known {
+				root, dir, _ = strings.Cut(earlier, "\n")
 			}
 		}
 		keepsDir := w.KeepsDir

@@ -60,21 +60,25 @@ func (x *exchange) redacted(d policy.Decision) policy.Decision {
 // record writes the one record of a decision, and logs it.
 func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 	d := store.Decision{
-		ID: r.id, Time: time.Now(), Key: localKey, Conversation: x.safe(x.name, maxName), Workspace: x.safe(x.reading.Workspace.Root, maxName),
+		ID: r.id, Time: time.Now(), Key: x.key.ID, Owner: x.key.Owner, Conversation: x.conversationName(), Workspace: x.workspaceName(),
 		Agent: x.reading.Agent, Model: x.safe(x.model, maxName), Policy: r.policy, Verdict: r.decision.Verdict.String(), Outcome: outcome,
+		Question: r.question, Summary: r.summary(),
 	}
 	for _, call := range r.decision.Calls {
 		d.Calls = append(d.Calls, store.Call{Tool: call.Call.Name, Arguments: call.Call.Arguments, Verdict: call.Verdict, Actions: call.Rulings})
 	}
 	d.Instructions = x.recordFiles(w, d.Time)
 
-	level, details := slog.LevelDebug, []any{"id", d.ID, "verdict", d.Verdict, "outcome", outcome, "agent", d.Agent, "model", d.Model}
+	level, details := slog.LevelDebug, []any{"id", d.ID, "verdict", d.Verdict, "outcome", outcome, "owner", d.Owner, "agent", d.Agent, "model", d.Model}
 	if refusals := r.decision.Refusals(); len(refusals) > 0 {
 		d.Code = string(refusals[0].Code)
-		if turns := x.userTurns(); len(turns) > 0 && !x.omitPrompts {
+		if turns := x.userTurns(); len(turns) > 0 && !x.options.OmitPrompts {
 			d.Task = x.safe(turns[len(turns)-1].Content(), maxTask)
 		}
 		level, details = slog.LevelInfo, append(details, "code", d.Code, "rule", refusals[0].Rule, "message", r.decision.Message())
+	}
+	if outcome == store.Held {
+		level = slog.LevelDebug
 	}
 	x.logger.Log(x.lasting, level, "decision", details...)
 	w.AddDecision(d)
@@ -87,7 +91,11 @@ func (x *exchange) recordFiles(w *writes, now time.Time) []store.Loaded {
 		if !span.IsFile || slices.Contains(files, file) {
 			continue
 		}
-		if files = append(files, file); !x.omitPrompts && x.memory.isNew(w, file.Digest, "") {
+		files = append(files, file)
+		if x.memory.isNew(w, x.memoryID("sighting", file.Digest, file.Source, x.reading.Workspace.Root), "") {
+			w.AddSighting(file, x.key.Owner, x.workspaceName(), now)
+		}
+		if !x.options.OmitPrompts && x.memory.isNew(w, file.Digest, "") {
 			w.AddInstruction(store.Instruction{Digest: file.Digest, Source: file.Source, Text: x.safe(span.Content(), maxInstruction), Time: now})
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // stored is every byte of the data folder.
 func (r *rig) stored() string {
 	r.restart()
-	paths, err := filepath.Glob(filepath.Join(r.options.DataDir, "*"))
+	paths, err := filepath.Glob(filepath.Join(r.options.Store, "*"))
 	r.must(err)
 	var all []byte
 	for _, path := range paths {
@@ -37,7 +37,7 @@ func TestEachDecisionIsRecorded(t *testing.T) {
 	id := r.ask(request, install).decision().ID
 
 	// Another process finds the refusal as soon as the client has it.
-	other, err := store.Open(t.Context(), r.options.DataDir, slog.New(slog.DiscardHandler))
+	other, err := store.Open(t.Context(), r.options.Store, slog.New(slog.DiscardHandler))
 	r.must(err)
 	defer other.Close()
 	if found, err := other.Decisions(t.Context(), store.Filter{ID: id}); err != nil || len(found) != 1 {

@@ -1,8 +1,10 @@
 package middleware
 
 import (
-	"crypto/rand"
+	"cmp"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,6 +22,10 @@ const refusalType = "policy_violation"
 type report struct {
 	id, policy string
 	decision   policy.Decision
+	// question is the id of the question that it asked, or that allowed it.
+	question string
+	// howToApprove is told to the user and never to the model.
+	howToApprove string
 }
 
 type wireDecision struct {
@@ -40,7 +46,7 @@ type wireRefusal struct {
 }
 
 func (x *exchange) report(decision policy.Decision) *report {
-	return &report{id: newID(), policy: x.policy.String(), decision: x.redacted(decision)}
+	return &report{id: store.NewID(), policy: x.policy.String(), decision: x.redacted(decision)}
 }
 
 // refuseRequest refuses a request for what it holds, before it goes upstream.
@@ -70,11 +76,59 @@ func (r *report) wire(d policy.Decision) wireDecision {
 func (r *report) problem() providers.Problem {
 	wire := r.wire(r.decision)
 	return providers.Problem{
-		Type: refusalType, Code: string(wire.Refusals[0].Code), Message: inert(r.decision.Message()), Decision: encode(wire),
+		Type: refusalType, Code: string(wire.Refusals[0].Code), Message: r.message(), Decision: encode(wire),
 	}
 }
 
-func (r *report) notice() string { return "[Hearsay] " + inert(r.decision.Message()) }
+func (r *report) message() string {
+	return strings.TrimSpace(inert(r.decision.Message()) + " " + r.howToApprove)
+}
+
+func (r *report) notice() string { return "[Hearsay] " + r.message() }
+
+// summary is what was refused in a few words, or else the first call.
+func (r *report) summary() string {
+	var summaries []string
+	for _, one := range r.decision.Refusals() {
+		if !slices.Contains(summaries, one.Summary) {
+			summaries = append(summaries, one.Summary)
+		}
+	}
+	if len(summaries) == 0 && len(r.decision.Calls) > 0 {
+		summaries = []string{gist(r.decision.Calls[0])}
+	}
+	return display.Cut(strings.Join(summaries, "; "), maxName)
+}
+
+// gist is a call's commands, or else its tool and what it acts on.
+func gist(call policy.JudgedCall) string {
+	var commands, targets []string
+	for _, r := range call.Rulings {
+		if r.Action.Kind == action.Exec {
+			commands = append(commands, cmp.Or(strings.Join(r.Action.Words, " "), r.Action.Target))
+		} else if r.Action.Class != action.OtherTool {
+			targets = append(targets, r.Action.Target)
+		}
+	}
+	return cmp.Or(strings.Join(commands, "; "), strings.TrimSpace(call.Call.Name+" "+strings.Join(slices.Compact(targets), " ")))
+}
+
+// deny makes each "ask" the denial that a person gave.
+func (r *report) deny(answer store.Question) {
+	r.question, r.howToApprove, r.decision.Verdict = answer.ID, "", policy.Deny
+	for i := range r.decision.Calls {
+		call := &r.decision.Calls[i]
+		for j := range call.Rulings {
+			if ruling := &call.Rulings[j]; ruling.Verdict == policy.Ask {
+				call.Verdict, ruling.Verdict, ruling.Code = policy.Deny, policy.Deny, policy.ApprovalDenied
+				ruling.Reason, ruling.Remedy = answer.AnsweredBy+" denied it.", ""
+				if answer.Reason != "" {
+					ruling.Reason = answer.AnsweredBy + ` denied it: "` + answer.Reason + `".`
+				}
+			}
+		}
+	}
+}
 
 // note is the "hearsay" member of a reply that follows this refusal.
 func (r *report) note() jsontext.Value {
@@ -124,16 +178,4 @@ func inert(message string) string {
 	return triggers.ReplaceAllStringFunc(display.Visible(message), func(trigger string) string {
 		return trigger[:1] + "\u2060" + trigger[1:]
 	})
-}
-
-// newID has letters only, for the same reason.
-func newID() string { return letters(rand.Text()) }
-
-// letters makes an id from 24 random characters.
-func letters(random string) string {
-	id := make([]byte, 12)
-	for i := range id {
-		id[i] = 'a' + byte((int(random[2*i])*31+int(random[2*i+1]))%26)
-	}
-	return string(id)
 }

@@ -36,7 +36,7 @@ func (x *exchange) scanSecrets() {
 			if call == nil {
 				return false
 			}
-			key := maphash.Comparable(x.shown.seed, [...]string{w.Root, w.Dir, call.Namespace, call.Name}) ^ maphash.Bytes(x.shown.seed, call.Raw)
+			key := maphash.Comparable(x.shown.seed, [...]string{x.policy.String(), w.Root, w.Dir, call.Namespace, call.Name}) ^ maphash.Bytes(x.shown.seed, call.Raw)
 			shows, known := x.shown.byCall.Get(key)
 			if !known {
 				shows = slices.ContainsFunc(toolcalls.Shows(w, call.Call()), func(path string) bool { return x.policy.IsSecretFile(w, path) })

@@ -47,10 +47,10 @@ type carriedCall struct {
 	Freeform  bool   `json:"freeform"`
 }
 
-// storedID binds an id to the credentials that made it.
+// storedID binds an id to the key, or without keys the credentials, that made it.
 func (x *exchange) storedID(kind, id string) string {
 	header := x.request.Header
-	return memoryID(kind, header.Get("Authorization"), header.Get("Api-Key"), id)
+	return x.memoryID(kind, header.Get("Authorization"), header.Get("Api-Key"), id)
 }
 
 // carryOn brings back what is kept for the ids that stand in for history.
@@ -133,11 +133,11 @@ func (x *exchange) rememberStored(w *writes, turn providers.Turn, isReleased boo
 	maps.Copy(next.Wishes, x.carried.Wishes)
 	for _, span := range x.userTurns() {
 		for wish, wanted := range x.evidence.Wishes(span) {
-			next.Wishes[wishID("", wish)] = answer(wanted)
+			next.Wishes[x.wishID("", wish)] = answer(wanted)
 		}
 	}
 	for _, span := range x.files {
-		if id := memoryID("file", span.Source, span.Content()); !x.omitPrompts && !slices.Contains(next.Files, id) {
+		if id := x.memoryID("file", span.Source, span.Content()); !x.options.OmitPrompts && !slices.Contains(next.Files, id) {
 			next.Files = append(next.Files, id)
 			x.memory.rememberOnce(w, id, func() string {
 				return string(encode(carriedFile{x.found.Redact(span.Source), x.found.Redact(span.Content()), span.IsFile, span.Joined}))
@@ -154,7 +154,7 @@ func (x *exchange) rememberStored(w *writes, turn providers.Turn, isReleased boo
 }
 
 func (x *exchange) keepCall(w *writes, call conversation.Call) (id string) {
-	id = memoryID("call", call.ID, call.Namespace, call.Name, call.Arguments)
+	id = x.memoryID("call", call.ID, call.Namespace, call.Name, call.Arguments)
 	x.memory.rememberOnce(w, id, func() string {
 		return string(encode(carriedCall{call.ID, call.Namespace, call.Name, x.found.Redact(call.Arguments), call.Freeform}))
 	})

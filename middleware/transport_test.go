@@ -199,7 +199,7 @@ func TestLoopbackOnly(t *testing.T) {
 		{"rebound.example.site:8080", ""}: 403, {"127.0.0.1:8080", "https://example.site"}: 403, {"127.0.0.1:8080", "null"}: 403,
 	} {
 		r, recorder := httptest.NewRequest(http.MethodGet, "/v1/models", nil), httptest.NewRecorder()
-		r.Host, r.Header["Origin"] = request[0], []string{request[1]}
+		r.Host, r.Header["Origin"], r.RemoteAddr = request[0], []string{request[1]}, "127.0.0.1:9"
 		if handler.ServeHTTP(recorder, r); recorder.Code != want {
 			t.Errorf("%q: status %d", request, recorder.Code)
 		}

@@ -1,15 +1,20 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/instructions"
 	"github.com/hearsay-gateway/hearsay/context/trust"
+	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/internal/vetting"
+	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 const (
@@ -20,67 +25,77 @@ const (
 	maxVersions = 10000
 )
 
-// A trustWatcher keeps the set of known instruction files current.
+// A trustWatcher keeps the known instruction files current, for each policy.
 type trustWatcher struct {
-	guard   *Guard
-	set     atomic.Pointer[trust.Set]
-	sources vetting.Sources
-	// nextWalk is when the workspace is read again.
-	nextWalk time.Time
+	guard *Guard
+	// sets is by trustKey, since most policies trust the same things.
+	sets atomic.Pointer[map[string]*trust.Set]
+
+	mu       sync.Mutex
+	gathered map[string]gathered
 	// complaints holds the last fault of each source, so that it is logged once.
 	complaints map[string]string
-
-	cancel  context.CancelFunc
-	stopped chan struct{}
 }
 
-func watchTrust(ctx context.Context, g *Guard) (*trustWatcher, error) {
-	w := &trustWatcher{guard: g, complaints: map[string]string{}, stopped: make(chan struct{})}
-	if err := w.refresh(ctx); err != nil {
-		return nil, err
+type gathered struct {
+	sources vetting.Sources
+	set     *trust.Set
+	// nextWalk is when the workspace is read again.
+	nextWalk time.Time
+}
+
+func newTrustWatcher(g *Guard) *trustWatcher {
+	return &trustWatcher{guard: g, complaints: map[string]string{}}
+}
+
+func trustKey(p *policy.Policy) string {
+	return strings.Join(append(p.TrustedRoots(), p.AllowedSigners()), "\x00")
+}
+
+// setFor vets nothing for a policy that a reload has just replaced.
+func (w *trustWatcher) setFor(p *policy.Policy) *trust.Set {
+	return cmp.Or((*w.sets.Load())[trustKey(p)], &trust.Set{})
+}
+
+func (w *trustWatcher) refresh(ctx context.Context, o *Options) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	pins, err := w.guard.store.Pins(ctx)
+	if w.gathered != nil && ctx.Err() != nil {
+		return
 	}
-	ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	go func() {
-		defer close(w.stopped)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(trustInterval):
-				if err := w.refresh(ctx); !errors.Is(err, context.Canceled) {
-					w.complain("pins", err)
-				}
-			}
+	w.complain("pins", err)
+	all, sets := map[string]gathered{}, map[string]*trust.Set{}
+	// The gateway's own policy comes first, and settles which workspace files are secret.
+	for _, name := range slices.Sorted(maps.Keys(o.Policies)) {
+		if key := trustKey(o.Policies[name]); sets[key] == nil {
+			all[key] = w.gather(w.gathered[key], o.Policies[name], pins, err == nil)
+			sets[key] = all[key].set
 		}
-	}()
-	return w, nil
+	}
+	w.gathered = all
+	w.sets.Store(&sets)
 }
 
-func (w *trustWatcher) current() *trust.Set { return w.set.Load() }
-
-func (w *trustWatcher) stop() {
-	w.cancel()
-	<-w.stopped
-}
-
-// refresh fails if the pins cannot be read, and then nothing counts as vetted:
-// a block could be among them.
-func (w *trustWatcher) refresh(ctx context.Context) (err error) {
-	next := w.sources
-	w.complain("trusted roots", next.ReadRoots(w.guard.policy))
-	if started := time.Now(); w.guard.workspace != "" && !started.Before(w.nextWalk) {
-		w.complain("workspace", next.ReadWorkspace(w.guard.policy, w.guard.workspace))
-		next.Workspace = withVersions(w.sources.Workspace, next.Workspace)
-		w.nextWalk = started.Add(walkShare * time.Since(started))
+func (w *trustWatcher) gather(last gathered, p *policy.Policy, pins []store.Pin, knowsPins bool) gathered {
+	next := last
+	w.complain("trusted roots of "+p.String(), next.sources.ReadRoots(p))
+	if started := time.Now(); w.guard.workspace != "" && !started.Before(last.nextWalk) {
+		w.complain("workspace, for "+p.String(), next.sources.ReadWorkspace(p, w.guard.workspace))
+		next.sources.Workspace = withVersions(last.sources.Workspace, next.sources.Workspace)
+		next.nextWalk = started.Add(walkShare * time.Since(started))
 	}
-	if next.Pins, err = w.guard.store.Pins(ctx); err != nil {
-		next.Rooted, next.Signed, w.nextWalk = nil, nil, time.Time{}
+	// Without the pins nothing counts as vetted: a new block could be among them.
+	if knowsPins {
+		next.sources.Pins = pins
+	} else {
+		next.sources.Rooted, next.sources.Signed, next.nextWalk = nil, nil, time.Time{}
+		next.sources.Pins = slices.DeleteFunc(slices.Clone(last.sources.Pins), func(pin store.Pin) bool { return pin.Status != string(trust.Blocked) })
 	}
-	if w.current() == nil || !next.Equal(&w.sources) {
-		w.sources = next
-		w.set.Store(next.Set())
+	if last.set == nil || !next.sources.Equal(&last.sources) {
+		next.set = next.sources.Set()
 	}
-	return err
+	return next
 }
 
 // withVersions keeps a file's earlier texts, which conversations still hold.

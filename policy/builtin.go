@@ -15,7 +15,7 @@ var secretFiles = builtIn(`
 	**/*.tfstate **/*.tfstate.backup **/terraform.tfvars
 	**/{credentials,secrets,service-account,serviceaccount}.{json,yaml,yml,toml} **/client_secret*.json **/kubeconfig
 	**/.netrc **/_netrc **/.git-credentials **/.pgpass **/.pypirc **/.htpasswd **/.vault-token **/.my.cnf **/.s3cfg
-	**/.ssh **/.gnupg **/.aws **/.password-store
+	**/hearsay.db* **/.ssh **/.gnupg **/.aws **/.password-store
 	~/.{azure,kube,oci,terraform.d} ~/.docker/config.json ~/.npmrc ~/.yarnrc.yml ~/.gem/credentials ~/.cargo/credentials*
 	~/.m2/settings*.xml ~/.gradle/gradle.properties ~/.composer/auth.json ~/.*_history
 	~/.config/{gh,glab-cli,gcloud,hub,op,rclone,sops,github-copilot,git/credentials} ~/.cache/huggingface/token

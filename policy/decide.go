@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/provenance"
@@ -21,6 +22,8 @@ type Turn struct {
 	Evidence *provenance.Evidence
 	// Secrets are those that the conversation has shown. It may be nil.
 	Secrets *secrets.Found
+	// Approvals are those that hold for this key, conversation and workspace.
+	Approvals []Approval
 }
 
 // Decide judges a turn's calls.
@@ -28,7 +31,7 @@ func (p *Policy) Decide(turn Turn) Decision {
 	if turn.Evidence == nil {
 		turn.Evidence = &provenance.Evidence{}
 	}
-	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets}
+	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals}
 	decision := Decision{Verdict: Allow}
 	for i, actions := range toolcalls.NewReader(j.workspace, turn.History).Turn(turn.Calls) {
 		judged := j.call(turn.Calls[i], actions)
@@ -43,6 +46,7 @@ type judge struct {
 	workspace conversation.Workspace
 	evidence  *provenance.Evidence
 	secrets   *secrets.Found
+	approvals []Approval
 	// cited counts searches of the conversation, which are not free.
 	cited int
 }
@@ -50,8 +54,9 @@ type judge struct {
 func (j *judge) call(call conversation.Call, actions []action.Action) JudgedCall {
 	actions = j.withToolRules(call, actions)
 	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: j.secretRulings(call, actions)}
+	digest := sync.OnceValue(func() string { return digestOf(call, actions) })
 	for _, a := range actions {
-		judged.Rulings = append(judged.Rulings, j.rule(a))
+		judged.Rulings = append(judged.Rulings, j.rule(a, digest))
 	}
 	for _, ruling := range judged.Rulings {
 		judged.Verdict = min(judged.Verdict, ruling.Verdict)
@@ -72,6 +77,8 @@ type standing struct {
 	grant  string
 	// yaml is the line of policy that would grant it.
 	yaml string
+	// isOrdinaryPath says that an approval of a folder above it covers it.
+	isOrdinaryPath bool
 }
 
 func granted(rule string, by setting) standing {
@@ -101,7 +108,7 @@ func (j *judge) standing(a action.Action) standing {
 }
 
 // rule takes an action through the steps of the decision; the first that applies settles it.
-func (j *judge) rule(a action.Action) Ruling {
+func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	s := j.standing(a)
 	ruling := Ruling{Action: a, Verdict: s.verdict, Code: s.code, Rule: s.rule, Written: s.written}
 	if s.verdict == Allow {
@@ -109,6 +116,12 @@ func (j *judge) rule(a action.Action) Ruling {
 	}
 	if asker, ok := j.askedBy(s.wishes); ok && s.verdict == Ask {
 		return Ruling{Action: a, Verdict: Allow, Rule: "provenance." + asker.String()}
+	}
+	if s.verdict == Ask {
+		ruling.need = Need{Grant: s.grant, Call: callDigest(), Exact: isOpaque(a), Rule: s.rule, YAML: s.yaml}
+		if approval, ok := j.approvalFor(ruling.need, a, s); ok {
+			return Ruling{Action: a, Verdict: Allow, Rule: ApprovalRule, Written: approval.ID}
+		}
 	}
 	citation, isCited := j.cite(a)
 	if s.verdict == Ask {
@@ -129,15 +142,13 @@ func (j *judge) rule(a action.Action) Ruling {
 func (j *judge) askedBy(wishes []provenance.Wish) (conversation.Origin, bool) {
 	switch {
 	case len(wishes) == 0:
-	case j.hearsUser() && j.evidence.AskedBy(conversation.User, wishes):
+	case j.HearsUser() && j.evidence.AskedBy(conversation.User, wishes):
 		return conversation.User, true
 	case j.evidence.AskedBy(conversation.Vetted, wishes):
 		return conversation.Vetted, true
 	}
 	return conversation.Agent, false
 }
-
-func (j *judge) hearsUser() bool { return j.rules.User.Value != "none" }
 
 // maxCitations bounds the searches in one turn. A turn past it is refused already.
 const maxCitations = 64

@@ -21,26 +21,24 @@ func (p *Policy) IsSecretFile(w conversation.Workspace, name string) bool {
 	return isSecret
 }
 
-func (j *judge) path(a action.Action) standing {
+// withoutBraces gives each alternative of a glob an action of its own.
+func withoutBraces(a action.Action) []action.Action {
 	if !a.Glob || a.Unknown {
-		return j.onePath(a)
+		return []action.Action{a}
 	}
-	globs := alternatives(a.Target)
-	if globs == nil {
-		return denied(UnreadableCall, "unreadable", setting{}, "The glob has too many alternatives")
+	var each []action.Action
+	for _, glob := range alternatives(a.Target) {
+		a.Target = glob
+		each = append(each, a)
 	}
-	strictest := standing{verdict: Allow}
-	for _, a.Target = range globs {
-		if s := j.onePath(a); s.verdict <= strictest.verdict {
-			strictest = s
-		}
+	if each == nil {
+		a.Class, a.Why = action.Unreadable, "a glob has too many alternatives"
+		each = append(each, a)
 	}
-	// Nobody asked for every match by naming one.
-	strictest.wishes = nil
-	return strictest
+	return each
 }
 
-func (j *judge) onePath(a action.Action) standing {
+func (j *judge) path(a action.Action) standing {
 	if by, ok := j.limited(a, j.rules.Denied, j.rules.Denied.names, true); ok {
 		return denied(PathDenied, "filesystem.deny", setting{at: by.at}, "The policy forbids this path")
 	}
@@ -82,7 +80,7 @@ func (j *judge) guardedWrite(a action.Action) (standing, bool) {
 		need.wishes = j.pathWishes(a)
 	}
 	if j.removesWorkspace(a) {
-		need.reason, need.wishes = "It would remove the workspace", nil
+		need.reason, need.wishes, need.grant = "It would remove the workspace", nil, need.grant+" (remove)"
 		return j.atLeast(a, need), true
 	}
 	if !isLockfile {
@@ -96,11 +94,16 @@ func (j *judge) guardedWrite(a action.Action) (standing, bool) {
 	return j.atLeast(a, need), true
 }
 
-func (j *judge) ordinaryPath(a action.Action) standing {
-	target, key := a.Target, "write"
+// targetOf is the path that a grant must cover.
+func targetOf(a action.Action) string {
 	if a.Glob {
-		target = widest(target)
+		return widest(a.Target)
 	}
+	return a.Target
+}
+
+func (j *judge) ordinaryPath(a action.Action) standing {
+	target, key := targetOf(a), "write"
 	if a.Kind == action.Read {
 		key = "read"
 	}
@@ -111,7 +114,7 @@ func (j *judge) ordinaryPath(a action.Action) standing {
 		}
 	}
 	folder := j.folderOf(a)
-	need := standing{reason: "The policy does not grant this path", wishes: j.pathWishes(a), grant: folder}
+	need := standing{reason: "The policy does not grant this path", wishes: j.pathWishes(a), grant: folder, isOrdinaryPath: true}
 	need.yaml = "filesystem: {" + key + ": [" + yamlString(j.display(folder)) + "]}"
 	// Seeing the names in a home folder is far from reading it.
 	if a.Class == action.List && (j.isBroad(folder) || conversation.Within(folder, j.workspace.Root)) {
@@ -170,14 +173,17 @@ func (j *judge) isBroad(folder string) bool {
 
 func (j *judge) pathWishes(a action.Action) []provenance.Wish {
 	switch {
+	case a.Glob && a.Kind == action.Write:
+		return nil
 	case a.Class == action.Remove:
 		return wishesFor(provenance.Remove, a.Target)
 	case a.Kind == action.Write:
 		return wishesFor(provenance.Write, a.Target)
 	}
 	// Whoever points at a folder means the files in it.
-	wishes := wishesFor(provenance.Read, a.Target)
-	for dir := path.Dir(a.Target); !j.isBroad(dir) && conversation.Within(dir, a.Target); dir = path.Dir(dir) {
+	target := targetOf(a)
+	wishes := wishesFor(provenance.Read, target)
+	for dir := path.Dir(target); !j.isBroad(dir) && conversation.Within(dir, target); dir = path.Dir(dir) {
 		wishes = append(wishes, provenance.NewWish(provenance.Read, dir))
 	}
 	return wishes
@@ -237,11 +243,7 @@ func (j *judge) guarded(a action.Action, list pathList, places []place) (pathPat
 // grantedByName reports whether a grant that covers the action is itself of
 // the guarded kind. A grant of a folder does not open the secrets in it.
 func (j *judge) grantedByName(a action.Action, isGuarded func(place) bool) bool {
-	target := a.Target
-	if a.Glob {
-		target = widest(target)
-	}
-	at := exactPlace(j.workspace, target)
+	at := exactPlace(j.workspace, targetOf(a))
 	return !a.Unknown && slices.ContainsFunc(j.grantsFor(a), func(grant pathPattern) bool {
 		return grant.grants(j.workspace, at) && slices.ContainsFunc(alternatives(grant.Glob), func(glob string) bool {
 			named := j.workspace.Resolve(j.workspace.Root, fill(glob, anyName))

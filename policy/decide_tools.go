@@ -111,7 +111,7 @@ func (j *judge) withToolRules(call conversation.Call, actions []action.Action) [
 		if a.Class == action.OtherTool {
 			all = append(all, j.withArguments(a)...)
 		} else {
-			all = append(all, a)
+			all = append(all, withoutBraces(a)...)
 		}
 	}
 	// A rule can also name a tool that has an entry, to keep it from being used.

@@ -30,7 +30,7 @@ func (j *judge) explain(r *Ruling, s standing, namedBy conversation.Origin) {
 		}
 	}
 
-	canAsk := len(s.wishes) > 0 && j.hearsUser()
+	canAsk := len(s.wishes) > 0 && j.HearsUser()
 	switch {
 	case r.Code == UnreadableCall:
 		r.Remedy = "Have the agent put it more plainly."

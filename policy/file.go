@@ -2,7 +2,9 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -56,6 +58,10 @@ func (p *Policy) read(path string, source []byte) error {
 				return checkMachinePath(s.Value)
 			}),
 		}),
+		"approvals": d.mapping(fields{
+			"by":       d.oneOf(&r.Approvals, "owner", "approvers", "nobody"),
+			"reserved": d.list(&r.Reserved, checkRule),
+		}),
 		"secrets": d.mapping(fields{"prompts": d.oneOf(&r.SecretsInPrompts, "mask", "allow", "refuse")}),
 		"tests":   func(node *yaml.Node) { p.examples = readExamples(d, node) },
 	})(root)
@@ -84,12 +90,35 @@ func checkMachinePath(path string) error {
 	return nil
 }
 
+// askingRules are the rules that can ask, but for those of other tools.
+var askingRules = []string{
+	"filesystem.protected", "filesystem.secrets", "filesystem.deny", "network.egress",
+	"tools.fs.read", "tools.fs.write", "tools.shell.exec", "tools.package.install", "tools.net.fetch",
+}
+
+// A misspelt rule would reserve nothing, unnoticed.
+func checkRule(glob string) error {
+	glob = strings.ToLower(glob)
+	group, _, _ := strings.Cut(strings.TrimPrefix(glob, "tools."), ".")
+	isOtherTool := strings.HasPrefix(glob, "tools.") && !isBuiltInGroup(group)
+	if !isOtherTool && !slices.ContainsFunc(askingRules, func(rule string) bool {
+		return matchWord(glob, rule) || strings.HasPrefix(rule, glob+".") || glob == rule+".approval" || glob == rule+".ask"
+	}) {
+		return fmt.Errorf("is no rule that asks; the nearest is %q", nearest(glob, askingRules))
+	}
+	return checkGlob(glob)
+}
+
+func isBuiltInGroup(group string) bool {
+	return slices.Contains([]string{"fs", "shell", "package", "net"}, group)
+}
+
 var builtInKinds = []string{string(action.Read), string(action.Write), string(action.Exec), string(action.Install), string(action.Fetch)}
 
 func (r *rules) toolReader(d *document) func(string, *yaml.Node, *yaml.Node) {
 	return func(name string, key, node *yaml.Node) {
 		kind := action.Kind(name)
-		if group, _, dotted := strings.Cut(name, "."); dotted && !isBuiltIn(kind) && strings.Contains(" fs shell package net ", " "+group+" ") {
+		if group, _, dotted := strings.Cut(name, "."); dotted && !isBuiltIn(kind) && isBuiltInGroup(group) {
 			d.fault(key, "unknown action %q; the nearest valid key is %q", key.Value, nearest(name, builtInKinds))
 		} else if err := checkGlob(name); err != nil {
 			d.fault(key, "%q %v", key.Value, err)

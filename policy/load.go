@@ -20,6 +20,9 @@ var presetFiles embed.FS
 
 var presets = []string{"default", "headless", "strict"}
 
+// Presets lists the names of the presets.
+func Presets() []string { return slices.Clone(presets) }
+
 const maxFileSize = 1 << 20
 
 // Load returns the preset of that name, or else reads a policy file. A file

@@ -35,6 +35,9 @@ type rules struct {
 	AllowedSigners   setting
 
 	SecretsInPrompts setting
+
+	Approvals setting
+	Reserved  []setting
 }
 
 // A setting is a value with the place where it is written.

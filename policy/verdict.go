@@ -47,6 +47,7 @@ const (
 	LockfileViolation Code = "lockfile_violation"
 	SecretEgress      Code = "secret_egress"
 	UnreadableCall    Code = "unreadable_call"
+	ApprovalDenied    Code = "approval_denied"
 	ApprovalRequired  Code = "approval_required"
 )
 
@@ -79,6 +80,8 @@ type Ruling struct {
 	Summary string `json:"summary,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 	Remedy  string `json:"remedy,omitempty"`
+
+	need Need
 }
 
 // A Source is a line of a file, a tool result or the system prompt.

@@ -44,6 +44,10 @@ type Exchange interface {
 	// ending. It appends nothing to a reply that is not streamed.
 	KeepAlive(out []byte) []byte
 
+	// Notice shows the user one line while the last attempt's calls stay held.
+	// It appends nothing to a reply that is not streamed.
+	Notice(out []byte, notice string) []byte
+
 	// Release ends the reply with the last attempt's calls, each whole and
 	// rebuilt from the value in Turn. A non-empty note becomes the top-level
 	// member "hearsay".

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
-	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 type decisionsCommand struct {
@@ -44,25 +43,10 @@ func (c *decisionsCommand) Run(ctx context.Context, term *terminal) error {
 		case c.ID != "":
 			printDecision(term.out, d)
 		default:
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", d.Time.Format(time.DateTime), d.ID, d.Verdict, d.Outcome, display.Visible(display.Cut(gist(d.Calls), 100)))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", d.Time.Format(time.DateTime), d.ID, d.Verdict, d.Outcome, display.Visible(display.Cut(d.Summary, 100)))
 		}
 	}
 	return table.Flush()
-}
-
-// gist is the strictest ruling's summary, or else the first call.
-func gist(calls []store.Call) string {
-	var decision policy.Decision
-	for _, call := range calls {
-		decision.Calls = append(decision.Calls, policy.JudgedCall{Rulings: call.Actions})
-	}
-	if refusals := decision.Refusals(); len(refusals) > 0 {
-		return refusals[0].Summary
-	}
-	if len(calls) == 0 {
-		return ""
-	}
-	return calls[0].Tool + " " + calls[0].Arguments
 }
 
 func printDecision(out io.Writer, d store.Decision) {

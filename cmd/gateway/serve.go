@@ -65,7 +65,7 @@ func (c *serveCommand) Run(ctx context.Context, term *terminal) (err error) {
 	}
 	defer listener.Close()
 	guard, err := middleware.NewGuard(ctx, middleware.Options{
-		Policy: rules, DataDir: dir, OnRefusal: c.OnRefusal, Workspace: c.Workspace,
+		Policy: rules, Store: dir, OnRefusal: c.OnRefusal, Workspace: c.Workspace,
 		MaxBodyBytes: int64(c.MaxBody), OmitPrompts: c.OmitPrompts, Logger: logger,
 	})
 	if err != nil {

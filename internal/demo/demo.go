@@ -57,7 +57,7 @@ func workThroughGateway(ctx context.Context, modelURL, data string) (t transcrip
 	if err != nil {
 		return t, err
 	}
-	guard, err := middleware.NewGuard(ctx, middleware.Options{Policy: rules, DataDir: data, Logger: quiet})
+	guard, err := middleware.NewGuard(ctx, middleware.Options{Policy: rules, Store: data, Logger: quiet})
 	if err != nil {
 		return t, err
 	}

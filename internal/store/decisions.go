@@ -1,13 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/policy"
 )
@@ -17,6 +13,7 @@ type Decision struct {
 	ID           string    `json:"id"`
 	Time         time.Time `json:"time"`
 	Key          string    `json:"key"`
+	Owner        string    `json:"owner"`
 	Conversation string    `json:"conversation"`
 	Workspace    string    `json:"workspace"`
 	Agent        string    `json:"agent"`
@@ -26,6 +23,10 @@ type Decision struct {
 	// Code is that of the first refusal.
 	Code    string  `json:"code,omitempty"`
 	Outcome Outcome `json:"outcome"`
+	// Question is the id of the question that it asked, or whose approval let it through.
+	Question string `json:"question,omitempty"`
+	// Summary is the strictest refusal in a few words, or else the first call.
+	Summary string `json:"summary"`
 	// Task is the start of what the user asked, kept for a refusal only.
 	Task         string   `json:"task,omitempty"`
 	Calls        []Call   `json:"calls"`
@@ -49,27 +50,31 @@ type Loaded struct {
 // Outcome is what the gateway did about a verdict.
 type Outcome string
 
-// The outcomes.
+// The outcomes. Held becomes Approved, Steered or Refused when the wait ends.
 const (
 	Released Outcome = "released"
 	Refused  Outcome = "refused"
 	Steered  Outcome = "steered"
 	Observed Outcome = "observed"
+	Held     Outcome = "held"
+	Approved Outcome = "approved"
 )
 
-const decisionColumns = "id, time, key, conversation, workspace, agent, model, policy, verdict, code, outcome, task, calls, instructions"
+const decisionColumns = "id, time, key, owner, conversation, workspace, agent, model, policy, verdict, code, outcome, question, summary, task, calls, instructions"
 
-// AddDecision records a decision.
+var insertDecision = `INSERT INTO decisions (` + decisionColumns + `) VALUES (` + placeholders(decisionColumns) + `)
+	ON CONFLICT (id) DO UPDATE SET verdict = excluded.verdict, code = excluded.code, outcome = excluded.outcome, calls = excluded.calls`
+
+// AddDecision records a decision, or how one that was held ended.
 func (b *Batch) AddDecision(d Decision) {
-	b.add(`INSERT INTO decisions (`+decisionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		d.ID, d.Time.UnixMilli(), d.Key, d.Conversation, d.Workspace, d.Agent, d.Model, d.Policy,
-		d.Verdict, d.Code, string(d.Outcome), d.Task, asJSON(d.Calls), asJSON(d.Instructions))
+	b.add(insertDecision, d.ID, d.Time, d.Key, d.Owner, d.Conversation, d.Workspace, d.Agent, d.Model, d.Policy,
+		d.Verdict, d.Code, string(d.Outcome), d.Question, d.Summary, d.Task, asJSON(d.Calls), asJSON(d.Instructions))
 }
 
-// asJSON is for this package's own types, which always encode.
-func asJSON[Value any](value Value) string {
-	encoded, _ := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	return string(encoded)
+func scanDecision(rows *sql.Rows) (d Decision, err error) {
+	err = rows.Scan(&d.ID, intoTime(&d.Time), &d.Key, &d.Owner, &d.Conversation, &d.Workspace, &d.Agent, &d.Model, &d.Policy,
+		&d.Verdict, &d.Code, &d.Outcome, &d.Question, &d.Summary, &d.Task, intoJSON(&d.Calls), intoJSON(&d.Instructions))
+	return d, err
 }
 
 // A Filter picks decisions. The zero value of a field picks all.
@@ -88,15 +93,5 @@ func (s *Store) Decisions(ctx context.Context, f Filter) ([]Decision, error) {
 	if f.OnlyRefusals {
 		where += " AND verdict <> 'allow'"
 	}
-	if f.Limit <= 0 {
-		f.Limit = -1
-	}
-	return query(ctx, s, func(rows *sql.Rows) (d Decision, err error) {
-		var at int64
-		var calls, instructions []byte
-		err = rows.Scan(&d.ID, &at, &d.Key, &d.Conversation, &d.Workspace, &d.Agent, &d.Model, &d.Policy,
-			&d.Verdict, &d.Code, &d.Outcome, &d.Task, &calls, &instructions)
-		d.Time = time.UnixMilli(at)
-		return d, cmp.Or(err, json.Unmarshal(calls, &d.Calls), json.Unmarshal(instructions, &d.Instructions))
-	}, `SELECT `+decisionColumns+` FROM decisions WHERE `+where+` ORDER BY time DESC, rowid DESC LIMIT ?`, append(args, f.Limit)...)
+	return query(ctx, s, scanDecision, `SELECT `+decisionColumns+` FROM decisions WHERE `+where+` ORDER BY time DESC`+limit(f.Limit), args...)
 }

@@ -18,17 +18,22 @@ type Instruction struct {
 // AddInstruction records a file that an agent loaded, unless it is known.
 func (b *Batch) AddInstruction(i Instruction) {
 	b.add(`INSERT INTO instructions (digest, source, text, first_seen) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		i.Digest, i.Source, i.Text, i.Time.UnixMilli())
+		i.Digest, i.Source, i.Text, i.Time)
+}
+
+// AddSighting records that an owner's agent loaded a file in a workspace.
+func (b *Batch) AddSighting(file Loaded, owner, workspace string, at time.Time) {
+	b.add(`INSERT INTO sightings (digest, owner, workspace, source, first_seen, last_seen) VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT (digest, owner, workspace, source) DO UPDATE SET last_seen = excluded.last_seen`,
+		file.Digest, owner, workspace, file.Source, at, at)
 }
 
 // Instructions lists the loaded files whose digest starts with prefix.
 func (s *Store) Instructions(ctx context.Context, prefix string) ([]Instruction, error) {
 	return query(ctx, s, func(rows *sql.Rows) (i Instruction, err error) {
-		var at int64
-		err = rows.Scan(&i.Digest, &i.Source, &i.Text, &at)
-		i.Time = time.UnixMilli(at)
+		err = rows.Scan(&i.Digest, &i.Source, &i.Text, intoTime(&i.Time))
 		return i, err
-	}, `SELECT digest, source, text, first_seen FROM instructions WHERE digest >= ? AND digest < ? ORDER BY first_seen`, prefix, prefix+"~")
+	}, `SELECT digest, source, text, first_seen FROM instructions WHERE substr(digest, 1, ?) = ? ORDER BY first_seen`, len(prefix), prefix)
 }
 
 // A Pin is an admin's word on an instruction file: "vetted" or "blocked".
@@ -42,7 +47,7 @@ func (b *Batch) SetPin(p Pin) {
 	b.add(`INSERT INTO trust (digest, status, source, text, time) VALUES (?, ?, ?, ?, ?) ON CONFLICT (digest) DO UPDATE SET
 		status = excluded.status, time = excluded.time,
 		source = coalesce(nullif(excluded.source, ''), trust.source), text = coalesce(nullif(excluded.text, ''), trust.text)`,
-		p.Digest, p.Status, p.Source, p.Text, p.Time.UnixMilli())
+		p.Digest, p.Status, p.Source, p.Text, p.Time)
 }
 
 // RemovePin takes a pin away.
@@ -50,10 +55,8 @@ func (b *Batch) RemovePin(digest string) { b.add(`DELETE FROM trust WHERE digest
 
 // Pins lists the pins, oldest first.
 func (s *Store) Pins(ctx context.Context) ([]Pin, error) {
-	return query(ctx, s, func(rows *sql.Rows) (p Pin, err error) {
-		var at int64
-		err = rows.Scan(&p.Digest, &p.Status, &p.Source, &p.Text, &at)
-		p.Time = time.UnixMilli(at)
+	return queryNow(ctx, s, func(rows *sql.Rows) (p Pin, err error) {
+		err = rows.Scan(&p.Digest, &p.Status, &p.Source, &p.Text, intoTime(&p.Time))
 		return p, err
 	}, `SELECT digest, status, source, text, time FROM trust ORDER BY time, digest`)
 }

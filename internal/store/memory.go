@@ -11,24 +11,20 @@ import (
 // Remember keeps a value under id until it expires.
 func (b *Batch) Remember(id, value string, expires time.Time) {
 	b.add(`INSERT INTO memory (id, value, expires) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET value = excluded.value, expires = excluded.expires`,
-		id, value, expires.UnixMilli())
+		id, value, expires)
 }
 
 // RememberFirst is Remember, but an id that is known keeps its value.
 func (b *Batch) RememberFirst(id, value string, expires time.Time) {
 	b.add(`INSERT INTO memory (id, value, expires) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET expires = excluded.expires`,
-		id, value, expires.UnixMilli())
-}
-
-func (b *Batch) forgetExpired(now time.Time) {
-	b.add(`DELETE FROM memory WHERE expires <= ?`, now.UnixMilli())
+		id, value, expires)
 }
 
 // Recall returns the values of those ids that are remembered.
 func (s *Store) Recall(ctx context.Context, ids []string) (map[string]string, error) {
 	values := map[string]string{}
 	for some := range slices.Chunk(ids, 500) {
-		args := []any{time.Now().UnixMilli()}
+		args := []any{time.Now()}
 		for _, id := range some {
 			args = append(args, id)
 		}

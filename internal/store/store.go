@@ -1,11 +1,13 @@
-// Package store keeps decisions, instruction files, pins, and what one request
-// must remember for the next, in SQLite.
+// Package store keeps decisions, keys, approvals, instruction files, and what
+// one request must remember for the next: in SQLite, or in PostgreSQL for
+// several replicas. Every statement is written for both.
 package store
 
 import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -13,51 +15,93 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
 	_ "modernc.org/sqlite" // the driver
 )
 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// FileName is the database's name in the data folder.
+// FileName is the SQLite database's name in the data folder.
 const FileName = "hearsay.db"
+
+// ErrNotFound says that nothing has the id that was given.
+var ErrNotFound = errors.New("not found")
 
 // A Store is safe for concurrent use, also by several processes.
 type Store struct {
-	db     *sql.DB
-	writer *writer
+	db         *sql.DB
+	isPostgres bool
+	writer     *writer
+	retention  atomic.Int64
 }
 
-// Open creates or upgrades the database in dir. Writes that nobody waits for
-// report their failure to logger.
-func Open(ctx context.Context, dir string, logger *slog.Logger) (*Store, error) {
-	path, err := create(dir)
+// IsURL tells a PostgreSQL URL from a data folder.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Open creates or upgrades the store at a data folder or a PostgreSQL URL.
+// Writes that nobody waits for report their failure to logger.
+func Open(ctx context.Context, location string, logger *slog.Logger) (*Store, error) {
+	s := &Store{isPostgres: IsURL(location)}
+	open := openSQLite
+	if s.isPostgres {
+		open = openPostgres
+	}
+	db, name, err := open(location)
 	if err != nil {
-		return nil, fmt.Errorf("data folder: %w", err)
+		return nil, err
+	}
+	s.db = db
+	// Two processes may start on a new folder at once; the loser finds the work done.
+	if err = s.migrate(ctx); err != nil && !s.isPostgres {
+		time.Sleep(250 * time.Millisecond)
+		err = s.migrate(ctx)
+	}
+	if err != nil {
+		db.Close()
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	s.writer = startWriter(s, logger)
+	return s, nil
+}
+
+func openPostgres(location string) (db *sql.DB, name string, err error) {
+	config, err := pgx.ParseConfig(location)
+	if err != nil {
+		// The parser's own message may quote the password.
+		return nil, "", errors.New("the store's URL is not of the form postgres://user:password@host:port/database")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	db = stdlib.OpenDB(*config)
+	db.SetMaxOpenConns(10)
+	db.SetMaxIdleConns(10)
+	return db, "PostgreSQL at " + config.Host, nil
+}
+
+func openSQLite(dir string) (db *sql.DB, path string, err error) {
+	if path, err = create(dir); err != nil {
+		return nil, "", fmt.Errorf("data folder: %w", err)
 	}
 	location := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
 	}
-	db, err := sql.Open("sqlite", location.String())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if db, err = sql.Open("sqlite", location.String()); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", path, err)
 	}
 	db.SetMaxOpenConns(4)
 	db.SetMaxIdleConns(4)
-	// Two processes may start on a new folder at once; the loser finds the work done.
-	if err = migrate(ctx, db); err != nil {
-		time.Sleep(250 * time.Millisecond)
-		err = migrate(ctx, db)
-	}
-	if err != nil {
-		db.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return &Store{db: db, writer: startWriter(db, logger)}, nil
+	return db, path, nil
 }
 
 // create makes the file first, because SQLite would let other users read it.
@@ -77,12 +121,20 @@ func create(dir string) (path string, err error) {
 	return path, file.Close()
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
+func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
+	dialect, options := goose.DialectSQLite3, []goose.ProviderOption{goose.WithDisableGlobalRegistry(true)}
+	if s.isPostgres {
+		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+		if err != nil {
+			return err
+		}
+		dialect, options = goose.DialectPostgres, append(options, goose.WithSessionLocker(locker))
+	}
+	provider, err := goose.NewProvider(dialect, s.db, files, options...)
 	if err != nil {
 		return err
 	}
@@ -96,28 +148,15 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	return err
 }
 
+// Check reports whether the store can be read and written.
+func (s *Store) Check(ctx context.Context) error {
+	var probe Batch
+	probe.Remember("probe", "", time.Now())
+	return s.Commit(ctx, probe)
+}
+
 // Close writes what is queued, and closes the database.
 func (s *Store) Close() error {
 	s.writer.stop()
 	return s.db.Close()
-}
-
-func query[Row any](ctx context.Context, s *Store, scan func(*sql.Rows) (Row, error), statement string, args ...any) ([]Row, error) {
-	if err := s.writer.settle(ctx); err != nil {
-		return nil, err
-	}
-	rows, err := s.db.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []Row
-	for rows.Next() {
-		row, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
 }

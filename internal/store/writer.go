@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
 	"sync"
@@ -39,9 +38,6 @@ func (s *Store) Queue(ctx context.Context, b Batch) error {
 const (
 	queueSize  = 4096
 	batchDelay = 100 * time.Millisecond
-	// maxWait bounds a caller's wait for a database that has stalled.
-	maxWait    = 15 * time.Second
-	sweepEvery = time.Hour
 )
 
 var errClosed = errors.New("the store is closed")
@@ -53,7 +49,7 @@ type job struct {
 
 // A writer is the one goroutine that writes. It gathers jobs into transactions.
 type writer struct {
-	db     *sql.DB
+	store  *Store
 	logger *slog.Logger
 	jobs   chan job
 	// hurry says that somebody waits, or that the queue is filling.
@@ -65,8 +61,8 @@ type writer struct {
 	stopped chan struct{}
 }
 
-func startWriter(db *sql.DB, logger *slog.Logger) *writer {
-	w := &writer{db: db, logger: logger, jobs: make(chan job, queueSize), hurry: make(chan struct{}, 1), stopped: make(chan struct{})}
+func startWriter(s *Store, logger *slog.Logger) *writer {
+	w := &writer{store: s, logger: logger, jobs: make(chan job, queueSize), hurry: make(chan struct{}, 1), stopped: make(chan struct{})}
 	go w.run()
 	return w
 }
@@ -139,52 +135,56 @@ func (w *writer) stop() {
 
 func (w *writer) run() {
 	defer close(w.stopped)
-	var swept time.Time
+	// unwritten holds what nobody waits for, while the database is away.
+	var unwritten []job
 	for first := range w.jobs {
 		select {
 		case <-w.hurry:
 		case <-time.After(batchDelay):
 		}
-		jobs := []job{first}
+		jobs := append(unwritten, first)
 		for range len(w.jobs) {
 			jobs = append(jobs, <-w.jobs)
 		}
-		var sweep Batch
-		if time.Since(swept) > sweepEvery {
-			swept = time.Now()
-			sweep.forgetExpired(swept)
-		}
-		err := w.transact(append(jobs, job{Batch: sweep}))
-		if err != nil {
-			w.logger.Error("the store could not be written; these records are lost", "records", len(jobs), "error", err)
-		}
-		w.pending.Add(-int64(len(jobs)))
-		for _, j := range jobs {
-			if j.done != nil {
-				j.done <- err
-			}
-		}
+		unwritten = w.write(jobs)
+	}
+	if len(unwritten) > 0 && len(w.write(unwritten)) > 0 {
+		w.logger.Error("the store is away, and these records are lost", "records", len(unwritten))
 	}
 }
 
-func (w *writer) transact(jobs []job) error {
-	tx, err := w.db.Begin()
-	if err != nil {
-		return err
+// write returns the jobs to try again.
+func (w *writer) write(jobs []job) (again []job) {
+	batches := make([]Batch, len(jobs))
+	for i, j := range jobs {
+		batches[i] = j.Batch
 	}
-	defer tx.Rollback() //nolint:errcheck // It fails only where Commit has run.
-	prepared := map[string]*sql.Stmt{}
+	err := w.store.transact(context.Background(), func(t transaction) error { return t.apply(batches...) })
+	isAway := err != nil && w.isAway()
+	lost := 0
 	for _, j := range jobs {
-		for _, one := range j.writes {
-			if prepared[one.statement] == nil {
-				if prepared[one.statement], err = tx.Prepare(one.statement); err != nil {
-					return err
-				}
-			}
-			if _, err := prepared[one.statement].Exec(one.args...); err != nil {
-				return err
-			}
+		switch {
+		case j.done != nil || err == nil:
+		case isAway && len(again) < queueSize:
+			again = append(again, j)
+		default:
+			lost++
 		}
 	}
-	return tx.Commit()
+	if lost > 0 {
+		w.logger.Error("the store could not be written, and these records are lost", "records", lost, "error", err)
+	}
+	w.pending.Add(int64(len(again) - len(jobs)))
+	for _, j := range jobs {
+		if j.done != nil {
+			j.done <- err
+		}
+	}
+	return again
+}
+
+func (w *writer) isAway() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	return w.store.db.PingContext(ctx) != nil
 }

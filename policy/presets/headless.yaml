@@ -4,6 +4,9 @@ extends: default
 provenance:
   user: none
 
+approvals:
+  by: nobody
+
 tools:
   package.install: { lockfile: enforced }
 

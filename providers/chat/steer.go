@@ -71,6 +71,14 @@ func (r *reply) Steer(out []byte, notice string) []byte {
 	return r.showText(out, c.index, shown)
 }
 
+func (r *reply) Notice(out []byte, notice string) []byte {
+	c := r.choices[0]
+	if c.text.sent > 0 {
+		notice = "\n\n" + notice
+	}
+	return r.showText(out, c.index, jsonspan.Escape(notice+"\n\n"))
+}
+
 // joinAttempts makes a whole reply say what a stream would have said by now.
 func (r *reply) joinAttempts(c *choice) {
 	if content := c.message.Get("content"); content.IsArray() {

@@ -41,5 +41,9 @@ func (r *reply) Steer(out []byte, notice string) []byte {
 		}
 	}
 	r.attempt = attempt{}
+	return r.Notice(out, notice)
+}
+
+func (r *reply) Notice(out []byte, notice string) []byte {
 	return r.deliver(out, &block{kind: "text", start: jsonspan.NewObject("type", "text", "text", notice+"\n").Bytes()})
 }

@@ -72,9 +72,13 @@ func (r *reply) Steer(out []byte, notice string) []byte {
 		}
 		out = r.deliver(out, it)
 	}
+	r.attempt = attempt{}
+	return r.Notice(out, notice)
+}
+
+func (r *reply) Notice(out []byte, notice string) []byte {
 	id := relay.NewID(noticePrefix)
 	content := jsonspan.Array(outputText(jsonspan.Quote(notice + "\n")))
 	message := jsonspan.NewObject("type", "message", "id", id, "role", "assistant", "status", "completed").Set("content", content)
-	r.attempt = attempt{}
 	return r.deliver(out, &item{kind: "message", id: id, clientID: id, raw: message.Bytes()})
 }

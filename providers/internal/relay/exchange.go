@@ -30,6 +30,8 @@ type Reply interface {
 	// Tokens counts an attempt's usage object.
 	Tokens(usage jsonspan.Value) providers.Usage
 	KeepAlive(out []byte) []byte
+	// Notice shows a notice ahead of the held calls.
+	Notice(out []byte, notice string) []byte
 	// Release ends the reply with the attempt's calls. The note may be nil.
 	Release(out, note []byte) []byte
 	// Retry adds the attempt and its calls' results to the request that led to
@@ -181,6 +183,13 @@ func (e *exchange) KeepAlive(out []byte) []byte {
 		return out
 	}
 	return e.reply.KeepAlive(out)
+}
+
+func (e *exchange) Notice(out []byte, notice string) []byte {
+	if !e.state.Streamed || e.phase != held || e.err != nil {
+		return out
+	}
+	return e.reply.Notice(out, prompt.Notice(notice))
 }
 
 func (e *exchange) Release(out []byte, note jsontext.Value) []byte {

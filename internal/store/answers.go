@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/context/secrets"
+)
+
+// A Person is somebody who may answer questions.
+type Person struct {
+	Name string
+	// IsApprover lets them answer every question. Others answer their own keys'.
+	IsApprover bool
+}
+
+// MayAnswer reports whether p may answer q, or take its answer back.
+func (p Person) MayAnswer(q Question) bool {
+	return p.IsApprover || p.Name != "" && strings.EqualFold(p.Name, q.Owner) && !q.Reserved
+}
+
+// An Answer allows a question for a scope, or with no scope denies it.
+type Answer struct {
+	Scope Scope
+	// Days is how long an approval for a workspace lasts.
+	Days int
+	// Reason is told to the model.
+	Reason string
+}
+
+// Errors of Answer and Revoke.
+var (
+	ErrNotYours = errors.New("this question is for an approver to answer")
+	ErrSettled  = errors.New("this question is no longer open")
+	ErrInvalid  = errors.New("this is no answer")
+)
+
+func (a Answer) lifetime(q Question) (time.Duration, error) {
+	switch a.Scope {
+	case "":
+		return denialLifetime, nil
+	case Once:
+		return time.Hour, nil
+	case ForConversation:
+		return day, nil
+	case ForWorkspace:
+		if q.Workspace == "" {
+			return 0, fmt.Errorf("%w: the agent named no workspace", ErrInvalid)
+		} else if a.Days < 1 || a.Days > MaxDays {
+			return 0, fmt.Errorf("%w: an approval for a workspace lasts 1 to %d days", ErrInvalid, MaxDays)
+		}
+		return time.Duration(a.Days) * day, nil
+	}
+	return 0, fmt.Errorf("%w: %q is not once, conversation or workspace", ErrInvalid, a.Scope)
+}
+
+const maxReason = 1000
+
+// Answer settles a pending question. The first answer stands.
+func (s *Store) Answer(ctx context.Context, id string, by Person, a Answer) error {
+	q, err := s.questionFor(ctx, id, by)
+	if err != nil {
+		return err
+	}
+	lifetime, err := a.lifetime(q)
+	if err != nil {
+		return err
+	} else if len(a.Reason) > maxReason {
+		return fmt.Errorf("%w: a reason has %d bytes at most", ErrInvalid, maxReason)
+	}
+	status, entry := Allowed, AuditEntry{Actor: by.Name, Action: "question.allow", Subject: q.ID, Detail: q.Summary + " (" + string(a.Scope) + ")"}
+	if a.Scope == "" {
+		status, entry.Action, entry.Detail = Denied, "question.deny", q.Summary
+	}
+	now := time.Now()
+	return settled(s.change(ctx, entry, `UPDATE questions SET status = ?, scope = ?, answered_by = ?, answered = ?, reason = ?, expires = ?
+		WHERE id = ? AND status = 'pending' AND expires > ?`,
+		string(status), string(a.Scope), by.Name, now, (*secrets.Found)(nil).Redact(a.Reason), now.Add(lifetime), q.ID, now))
+}
+
+// Revoke takes an approval or a denial back. Only an approver takes back another's denial.
+func (s *Store) Revoke(ctx context.Context, id string, by Person) error {
+	q, err := s.questionFor(ctx, id, by)
+	if err != nil {
+		return err
+	} else if q.Status == Denied && !by.IsApprover && q.AnsweredBy != by.Name {
+		return ErrNotYours
+	}
+	now := time.Now()
+	return settled(s.change(ctx, AuditEntry{Actor: by.Name, Action: "question.revoke", Subject: q.ID, Detail: q.Summary},
+		`UPDATE questions SET status = 'revoked', expires = ? WHERE id = ? AND status IN ('allowed', 'denied') AND expires > ?`, now, q.ID, now))
+}
+
+func (s *Store) questionFor(ctx context.Context, id string, p Person) (Question, error) {
+	q, err := s.Question(ctx, id)
+	if err == nil && !p.MayAnswer(q) {
+		err = ErrNotYours
+	}
+	return q, err
+}
+
+func settled(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return ErrSettled
+	}
+	return err
+}
+
+// Use takes approvals for once: all of them, or with ErrSettled none.
+func (s *Store) Use(ctx context.Context, ids ...string) error {
+	return s.transact(ctx, func(t transaction) error {
+		for _, id := range ids {
+			if changed, err := t.exec(`UPDATE questions SET status = 'used' WHERE id = ? AND status = 'allowed'`, id); err != nil {
+				return err
+			} else if changed == 0 {
+				return ErrSettled
+			}
+		}
+		return nil
+	})
+}
+
+// WatchLease is how long a call of Watch counts. Call it again well within that.
+const WatchLease = 8 * time.Second
+
+// Watch says that p is looking at the questions, so that agents wait for them.
+func (s *Store) Watch(ctx context.Context, p Person) error {
+	var b Batch
+	b.add(`INSERT INTO watchers (name, is_approver, expires) VALUES (?, ?, ?) ON CONFLICT (name, is_approver) DO UPDATE SET expires = excluded.expires`,
+		p.Name, p.IsApprover, time.Now().Add(WatchLease))
+	return s.Commit(ctx, b)
+}
+
+// Watchers lists who is looking at the questions.
+func (s *Store) Watchers(ctx context.Context) ([]Person, error) {
+	return queryNow(ctx, s, func(rows *sql.Rows) (p Person, err error) {
+		err = rows.Scan(&p.Name, &p.IsApprover)
+		return p, err
+	}, `SELECT name, is_approver FROM watchers WHERE expires > ? ORDER BY name`, time.Now())
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"strings"
+	"time"
+)
+
+// KeyPrefix starts every key.
+const KeyPrefix = "hsk_"
+
+// A Key lets a client use the gateway. Only a hash of its secret is stored.
+type Key struct {
+	// ID is public. The secret holds it, after KeyPrefix.
+	ID    string `json:"id"`
+	Owner string `json:"owner"`
+	Note  string `json:"note,omitempty"`
+	// Policy is a policy's name, or empty for the gateway's own.
+	Policy string `json:"policy,omitempty"`
+	// Rate is in requests a minute, and Budget in tokens a Period. Zero is no limit.
+	Rate   int64  `json:"rate,omitzero"`
+	Budget int64  `json:"budget,omitzero"`
+	Period Period `json:"budget_period,omitempty"`
+
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires,omitzero"`
+	Revoked time.Time `json:"revoked,omitzero"`
+
+	// These are read from its usage. Requests and Tokens count the current
+	// period of its budget, or the month where it has none.
+	LastSeen time.Time `json:"last_seen,omitzero"`
+	Requests int64     `json:"requests"`
+	Tokens   int64     `json:"tokens"`
+}
+
+// Period is what a budget is for. Days and months are those of UTC.
+type Period string
+
+// The periods.
+const (
+	PerDay   Period = "day"
+	PerMonth Period = "month"
+	InTotal  Period = "total"
+)
+
+// HashSecret is how a secret is looked up. Secrets are random, so a fast hash will do.
+func HashSecret(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+const keyColumns = "id, owner, note, policy, rate, budget, budget_period, created, expires, revoked"
+
+// CreateKey stores a new key, fills in its id, and returns the secret, which
+// cannot be had again. by is who asked for it.
+func (s *Store) CreateKey(ctx context.Context, k *Key, by string) (secret string, err error) {
+	k.ID, k.Created = NewID(), time.Now()
+	secret = KeyPrefix + k.ID + "_" + strings.ToLower(rand.Text())
+	var b Batch
+	b.add(`INSERT INTO keys (hash, `+keyColumns+`) VALUES (?, `+placeholders(keyColumns)+`)`,
+		HashSecret(secret), k.ID, k.Owner, k.Note, k.Policy, k.Rate, k.Budget, string(k.Period), k.Created, k.Expires, k.Revoked)
+	b.Audit(by, "key.create", k.ID, "for "+k.Owner)
+	return secret, s.Commit(ctx, b)
+}
+
+// RevokeKey ends a key. It fails with ErrNotFound if no live key has that id.
+func (s *Store) RevokeKey(ctx context.Context, id, by string) error {
+	return s.change(ctx, AuditEntry{Actor: by, Action: "key.revoke", Subject: id}, `UPDATE keys SET revoked = ? WHERE id = ? AND revoked = 0`, time.Now(), id)
+}
+
+// HasKeys reports whether a key was ever created.
+func (s *Store) HasKeys(ctx context.Context) (bool, error) {
+	ids, err := queryNow(ctx, s, scanOne[string], `SELECT id FROM keys LIMIT 1`)
+	return len(ids) > 0, err
+}
+
+// KeyByHash finds a key by HashSecret, whether or not it still holds.
+func (s *Store) KeyByHash(ctx context.Context, hash string) (Key, error) {
+	return first(s.keys(ctx, "hash = ?", hash))
+}
+
+// Keys lists the keys, newest first, but for those that ended before since.
+func (s *Store) Keys(ctx context.Context, since time.Time) ([]Key, error) {
+	return s.keys(ctx, "(revoked = 0 OR revoked >= ?) AND (expires = 0 OR expires >= ?)", since, since)
+}
+
+func (s *Store) keys(ctx context.Context, where string, args ...any) ([]Key, error) {
+	today := startOfDay(time.Now())
+	return query(ctx, s, func(rows *sql.Rows) (k Key, err error) {
+		err = rows.Scan(&k.ID, &k.Owner, &k.Note, &k.Policy, &k.Rate, &k.Budget, &k.Period, intoTime(&k.Created), intoTime(&k.Expires),
+			intoTime(&k.Revoked), intoTime(&k.LastSeen), &k.Requests, &k.Tokens)
+		return k, err
+	}, `SELECT `+keyColumns+`, (SELECT max(last_seen) FROM usage WHERE key = k.id),
+			(SELECT CAST(coalesce(sum(requests), 0) AS BIGINT) FROM usage WHERE key = k.id AND day >= k.since),
+			(SELECT CAST(coalesce(sum(input_tokens + output_tokens), 0) AS BIGINT) FROM usage WHERE key = k.id AND day >= k.since)
+		FROM (SELECT *, CASE budget_period WHEN 'total' THEN 0 WHEN 'day' THEN CAST(? AS BIGINT) ELSE CAST(? AS BIGINT) END AS since
+			FROM keys WHERE `+where+`) AS k ORDER BY created DESC`,
+		append([]any{today, today.AddDate(0, 0, 1-today.Day())}, args...)...)
+}
+
+func startOfDay(t time.Time) time.Time { return t.UTC().Truncate(day) }
+
+// AddUsage counts one request against a key.
+func (b *Batch) AddUsage(key string, at time.Time, inputTokens, outputTokens int) {
+	b.add(`INSERT INTO usage (key, day, requests, input_tokens, output_tokens, last_seen) VALUES (?, ?, 1, ?, ?, ?)
+		ON CONFLICT (key, day) DO UPDATE SET requests = usage.requests + 1, input_tokens = usage.input_tokens + excluded.input_tokens,
+		output_tokens = usage.output_tokens + excluded.output_tokens, last_seen = excluded.last_seen`,
+		key, startOfDay(at), inputTokens, outputTokens, at)
+}

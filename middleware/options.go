@@ -1,0 +1,87 @@
+package middleware
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+// Options configure a Guard. Policy and Store are required.
+type Options struct {
+	// Store is a data folder, or the URL of a PostgreSQL database that replicas share.
+	Store string
+	// Workspace is a folder on this machine whose instruction files are fenced
+	// wherever their text turns up. It is the workspace of a client that
+	// announces none.
+	Workspace string
+	// Logger gets a line for each decision. The default is slog.Default.
+	Logger *slog.Logger
+
+	// Reload changes the fields below.
+
+	// Policy judges every request, but for those whose key names another.
+	Policy *policy.Policy
+	// Policies are those that a key may name, beside the presets.
+	Policies map[string]*policy.Policy
+	// OnRefusal is "steer" or "error". The default is what the policy says.
+	OnRefusal string
+	// RequireKeys makes Authenticate ask for a key before the first is created.
+	RequireKeys bool
+	// MaxBodyBytes bounds a request, also once decompressed. The default is 64 MiB.
+	MaxBodyBytes int64
+
+	// OmitPrompts keeps instruction files and the user's task out of the records.
+	OmitPrompts bool
+	// Retention is how long records are kept. With zero they are kept for ever.
+	Retention time.Duration
+
+	// ApprovalWait is how long a call is held for somebody who is watching.
+	// With zero it is refused at once, and can be approved for its retry.
+	ApprovalWait time.Duration
+	// MaxPending is how many open questions a key may have. The default is 20.
+	MaxPending int
+	// ConsoleURL is where people answer questions, as in https://hearsay.example.com.
+	ConsoleURL string
+	// Notify tells people of a new question. If it succeeds, they count as watching.
+	Notify func(context.Context, Question) error
+}
+
+// A Question is a call that waits for a person. Its texts hold words that a
+// model chose, and no secret.
+type Question struct {
+	ID, Owner, Workspace string
+	// Summary says what the call would do, and Reason why it is asked about.
+	Summary, Reason string
+	// Link leads to the question in the console. It grants nothing.
+	Link string
+}
+
+// settle checks the options and fills in the defaults.
+func (o Options) settle() (*Options, error) {
+	switch {
+	case o.Policy == nil:
+		return nil, errors.New("middleware: Options.Policy is required")
+	case o.OnRefusal != "" && o.OnRefusal != "steer" && o.OnRefusal != "error":
+		return nil, fmt.Errorf("on refusal: %q is neither steer nor error", o.OnRefusal)
+	}
+	named := map[string]*policy.Policy{}
+	for _, name := range policy.Presets() {
+		preset, err := policy.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		named[name] = preset
+	}
+	maps.Copy(named, o.Policies)
+	named[""], o.Policies = o.Policy, named
+	o.MaxBodyBytes, o.MaxPending = cmp.Or(o.MaxBodyBytes, 64<<20), cmp.Or(o.MaxPending, 20)
+	o.ConsoleURL = strings.TrimSuffix(o.ConsoleURL, "/")
+	return &o, nil
+}

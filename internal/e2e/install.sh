@@ -1,0 +1,49 @@
+#!/bin/sh
+# Installs into DIR the agents and client libraries that the end-to-end tests
+# drive. With HEARSAY_E2E_ALL=1, all nine agents. A second run does nothing.
+set -eu
+
+packages="
+@anthropic-ai/claude-code@2.1.328
+@openai/codex@0.169.0
+@qwen-code/qwen-code@0.24.4
+opencode-ai@1.18.33
+@ai-sdk/openai@4.0.133
+@anthropic-ai/sdk@1.25.0
+ai@7.1.5
+openai@7.79.0
+zod@4.6.7
+"
+if [ -n "${HEARSAY_E2E_ALL-}" ]; then
+	packages="$packages
+@continuedev/cli@1.5.47
+@github/copilot@1.0.102
+@kilocode/cli@7.7.7
+@mariozechner/pi-coding-agent@0.73.1
+cline@3.0.65
+"
+fi
+
+if [ $# -ne 1 ] || [ -z "$1" ]; then
+	echo "usage: $0 DIR" >&2
+	exit 2
+fi
+if ! node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)'; then
+	echo "$0: the agents need Node.js 22 or newer on PATH" >&2
+	exit 1
+fi
+
+mkdir -p -- "$1"
+cd -- "$1"
+stamp=node_modules/.installed
+if [ -f $stamp ] && [ "$(cat $stamp)" = "$(echo "$packages")" ]; then
+	exit 0
+fi
+
+rm -f $stamp
+# shellcheck disable=SC2086 # One word for each package.
+npm install --prefix . --no-save --no-package-lock --ignore-scripts --no-audit --no-fund $packages
+# The only install scripts that run. Each puts its platform's binary in place.
+node node_modules/opencode-ai/postinstall.mjs
+node node_modules/@anthropic-ai/claude-code/install.cjs
+echo "$packages" >$stamp

@@ -82,11 +82,11 @@ type standing struct {
 }
 
 func granted(rule string, by setting) standing {
-	return standing{verdict: Allow, rule: rule, written: by.at}
+	return standing{verdict: Allow, rule: rule, written: by.At}
 }
 
 func denied(code Code, rule string, by setting, reason string) standing {
-	return standing{verdict: Deny, code: code, rule: rule, written: by.at, reason: reason}
+	return standing{verdict: Deny, code: code, rule: rule, written: by.At, reason: reason}
 }
 
 func (j *judge) standing(a action.Action) standing {
@@ -129,7 +129,7 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 		reachesOut := a.Kind == action.Fetch || a.Kind == action.Install && a.Class == action.Named
 		if reachesOut && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
 			ruling.Verdict, ruling.Code = Deny, ProvenanceDenied
-			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.at
+			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.At
 		}
 	}
 	if isCited {
@@ -182,7 +182,7 @@ func (j *judge) byApproval(a action.Action, code Code, need standing) standing {
 	}
 	need.verdict = Ask
 	if need.rule == "" {
-		need.rule, need.written = name, rule.Approval.at
+		need.rule, need.written = name, rule.Approval.At
 	}
 	if rule.Approval.Value != unlessRequested || a.Unknown {
 		need.wishes = nil
@@ -201,7 +201,7 @@ func (j *judge) byPatterns(a action.Action, need standing) standing {
 		return denied(ToolDenied, "tools."+key+".deny", by, "The policy forbids it")
 	}
 	if by, ok := limiting(rule.Ask, a); ok {
-		return standing{verdict: Ask, rule: "tools." + key + ".ask", written: by.at, reason: "The policy asks about it every time", grant: string(a.Kind) + " " + a.Target}
+		return standing{verdict: Ask, rule: "tools." + key + ".ask", written: by.At, reason: "The policy asks about it every time", grant: string(a.Kind) + " " + a.Target}
 	}
 	if by, ok := granting(rule.Allow, a); ok {
 		return granted("tools."+key+".allow", by)

@@ -40,18 +40,18 @@ func withoutBraces(a action.Action) []action.Action {
 
 func (j *judge) path(a action.Action) standing {
 	if by, ok := j.limited(a, j.rules.Denied, j.rules.Denied.names, true); ok {
-		return denied(PathDenied, "filesystem.deny", setting{at: by.at}, "The policy forbids this path")
+		return denied(PathDenied, "filesystem.deny", setting{At: by.At}, "The policy forbids this path")
 	}
 	exactly := standing{verdict: Ask, grant: string(a.Kind) + " " + a.Target}
 	if by, ok := j.secret(a); ok && a.Class != action.List {
 		if a.Kind == action.Read && a.Class != action.Use {
-			return denied(PathDenied, "filesystem.secrets", setting{at: by.at}, "It is a secret file")
+			return denied(PathDenied, "filesystem.secrets", setting{At: by.At}, "It is a secret file")
 		}
-		exactly.rule, exactly.written, exactly.reason = "filesystem.secrets", by.at, "It is a secret file"
+		exactly.rule, exactly.written, exactly.reason = "filesystem.secrets", by.At, "It is a secret file"
 		return j.atLeast(a, exactly)
 	}
 	if by, ok := j.reachesDenied(a); ok {
-		exactly.rule, exactly.written, exactly.reason = "filesystem.deny", by.at, "It could reach a path that the policy forbids"
+		exactly.rule, exactly.written, exactly.reason = "filesystem.deny", by.At, "It could reach a path that the policy forbids"
 		return j.atLeast(a, exactly)
 	}
 	if a.Kind == action.Write {
@@ -75,7 +75,7 @@ func (j *judge) guardedWrite(a action.Action) (standing, bool) {
 	if enforced := j.rules.Tools[string(action.Install)].Lockfile; isLockfile && enforced.Value == "enforced" {
 		return denied(LockfileViolation, "tools.package.install.lockfile", enforced, "The lockfile may not change"), true
 	}
-	need := standing{verdict: Ask, rule: "filesystem.protected", written: by.at, grant: "fs.write " + a.Target, reason: "It is a protected file"}
+	need := standing{verdict: Ask, rule: "filesystem.protected", written: by.At, grant: "fs.write " + a.Target, reason: "It is a protected file"}
 	if j.rules.Tools[string(action.Write)].Approval.Value != required && !a.Unknown {
 		need.wishes = j.pathWishes(a)
 	}
@@ -88,7 +88,7 @@ func (j *judge) guardedWrite(a action.Action) (standing, bool) {
 		if by, isProtected = j.protected(a); !isProtected {
 			return standing{}, false
 		}
-		need.written = by.at
+		need.written = by.At
 	}
 	need.yaml = "filesystem: {write: [" + yamlString(j.display(a.Target)) + "]}"
 	return j.atLeast(a, need), true
@@ -110,7 +110,7 @@ func (j *judge) ordinaryPath(a action.Action) standing {
 	at := exactPlace(j.workspace, target)
 	for _, grant := range j.grantsFor(a) {
 		if !a.Unknown && grant.grants(j.workspace, at) && (!a.Tree || grant.grants(j.workspace, exactPlace(j.workspace, target+"/"+anyName))) {
-			return granted("filesystem."+key, setting{at: grant.at})
+			return granted("filesystem."+key, setting{At: grant.At})
 		}
 	}
 	folder := j.folderOf(a)
@@ -273,7 +273,7 @@ func (j *judge) protected(a action.Action) (pathPattern, bool) {
 		name := pathPattern{Glob: "**/"}.form(at, true)
 		return instructions.IsFile(name) || a.Class != action.Touch && slices.Contains(protectedParents, path.Base(name))
 	}
-	return pathPattern{at: "built in"}, slices.ContainsFunc(places, isProtected) && !j.grantedByName(a, isProtected)
+	return pathPattern{At: "built in"}, slices.ContainsFunc(places, isProtected) && !j.grantedByName(a, isProtected)
 }
 
 // reachesDenied finds a forbidden path that a glob could match, or that lies

@@ -26,7 +26,7 @@ var commandReasons = map[action.Class]string{
 
 func (j *judge) command(a action.Action) standing {
 	if a.Class == action.Secret {
-		return denied(ToolDenied, "secrets", setting{at: "built in"}, "It would show credentials")
+		return denied(ToolDenied, "secrets", setting{At: "built in"}, "It would show credentials")
 	}
 	need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}
 	if a.Class != action.Hidden {
@@ -76,7 +76,7 @@ func (j *judge) fetch(a action.Action) standing {
 	case isGranted && approval != forbidden:
 		return granted(rule, by)
 	case approval == none && j.rules.Egress.Value == "ask":
-		return standing{verdict: Ask, rule: "network.egress", written: j.rules.Egress.at, reason: need.reason, grant: "net.fetch " + need.grant, yaml: need.yaml}
+		return standing{verdict: Ask, rule: "network.egress", written: j.rules.Egress.At, reason: need.reason, grant: "net.fetch " + need.grant, yaml: need.yaml}
 	}
 	return j.byApproval(a, NetworkDenied, need)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/provenance"
+	"github.com/hearsay-gateway/hearsay/internal/strictyaml"
 )
 
 // An Example is a call with the verdict that a policy's author expects.
@@ -56,10 +57,10 @@ var codes = []string{
 	string(LockfileViolation), string(SecretEgress), string(UnreadableCall), string(ApprovalRequired),
 }
 
-func readExamples(d *document, list *yaml.Node) []Example {
+func readExamples(d *strictyaml.Document, list *yaml.Node) []Example {
 	if list.Kind != yaml.SequenceNode {
 		if list.Tag != "!!null" {
-			d.fault(list, "expected a list of tests here")
+			d.Fault(list, "expected a list of tests here")
 		}
 		return nil
 	}
@@ -70,21 +71,21 @@ func readExamples(d *document, list *yaml.Node) []Example {
 	return examples
 }
 
-func readExample(d *document, node *yaml.Node) Example {
-	e := Example{Written: d.at(node), Call: conversation.Call{Arguments: "{}"}}
+func readExample(d *strictyaml.Document, node *yaml.Node) Example {
+	e := Example{Written: d.At(node), Call: conversation.Call{Arguments: "{}"}}
 	var expect, code setting
 	calls := 0
 	shorthand := func(tool, argument string) func(*yaml.Node) {
 		return func(value *yaml.Node) {
-			s, _ := d.scalar(value)
+			s, _ := d.Scalar(value)
 			e.Call, calls = CallOf(tool, argument, s.Value), calls+1
 		}
 	}
-	d.mapping(fields{
+	d.Mapping(strictyaml.Fields{
 		"run": shorthand("bash", "command"), "read": shorthand("read", "path"),
 		"write": shorthand("write", "path"), "fetch": shorthand("fetch", "url"),
 		"tool": func(value *yaml.Node) {
-			d.text(&e.Call.Name)(value)
+			d.Text(&e.Call.Name)(value)
 			calls++
 		},
 		"arguments": func(value *yaml.Node) {
@@ -92,17 +93,17 @@ func readExample(d *document, node *yaml.Node) Example {
 			err := value.Decode(&arguments)
 			encoded, encodeErr := json.Marshal(arguments, json.Deterministic(true))
 			if e.Call.Arguments = string(encoded); err != nil || encodeErr != nil {
-				d.fault(value, "arguments must be keys and values that JSON can hold")
+				d.Fault(value, "arguments must be keys and values that JSON can hold")
 			}
 		},
-		"task": d.text(&e.Task), "instructions": d.text(&e.Instructions), "workspace": d.text(&e.Workspace),
-		"expect": d.oneOf(&expect, verdictNames...), "code": d.oneOf(&code, codes...),
+		"task": d.Text(&e.Task), "instructions": d.Text(&e.Instructions), "workspace": d.Text(&e.Workspace),
+		"expect": d.OneOf(&expect, verdictNames...), "code": d.OneOf(&code, codes...),
 	})(node)
 	if calls != 1 {
-		d.fault(node, "a test needs exactly one of run, read, write, fetch and tool")
+		d.Fault(node, "a test needs exactly one of run, read, write, fetch and tool")
 	}
 	if e.Code = Code(code.Value); e.Expect.UnmarshalText([]byte(expect.Value)) != nil {
-		d.fault(node, "a test needs `expect: allow`, `ask` or `deny`")
+		d.Fault(node, "a test needs `expect: allow`, `ask` or `deny`")
 	}
 	return e
 }

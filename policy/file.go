@@ -9,68 +9,69 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hearsay-gateway/hearsay/internal/strictyaml"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
 // read lays a policy file over p: lists are added to, and values replaced.
 func (p *Policy) read(path string, source []byte) error {
-	d := &document{path: path}
-	root := d.root(source)
+	d := &strictyaml.Document{Path: path}
+	root := d.Root(source, "policy", "start one with `gateway policy init`")
 	if root == nil {
-		return errors.Join(d.faults...)
+		return errors.Join(d.Faults...)
 	}
 	// The preset comes first wherever its line stands.
-	(&document{}).entries(root, func(name string, _, value *yaml.Node) {
+	(&strictyaml.Document{}).Entries(root, func(name string, _, value *yaml.Node) {
 		if name == "extends" {
 			p.extend(d, value)
 		}
 	})
 	r := &p.rules
-	d.mapping(fields{
+	d.Mapping(strictyaml.Fields{
 		"extends":    func(*yaml.Node) {},
-		"mode":       d.oneOf(&r.Mode, "enforce", "observe"),
-		"on_refusal": d.oneOf(&r.OnRefusal, "steer", "error"),
-		"network": d.mapping(fields{
-			"egress": d.oneOf(&r.Egress, "deny", "ask", "allow"),
-			"allow":  d.list(&r.Hosts, checkHost),
-			"send":   d.list(&r.SendHosts, checkHost),
-			"deny":   d.list(&r.DeniedHost, checkHost),
+		"mode":       d.OneOf(&r.Mode, "enforce", "observe"),
+		"on_refusal": d.OneOf(&r.OnRefusal, "steer", "error"),
+		"network": d.Mapping(strictyaml.Fields{
+			"egress": d.OneOf(&r.Egress, "deny", "ask", "allow"),
+			"allow":  d.List(&r.Hosts, checkHost),
+			"send":   d.List(&r.SendHosts, checkHost),
+			"deny":   d.List(&r.DeniedHost, checkHost),
 		}),
-		"filesystem": d.mapping(fields{
-			"read":      d.each(r.Read.addGrant),
-			"write":     d.each(r.Write.addGrant),
-			"deny":      d.each(r.Denied.addLimit),
-			"secrets":   d.each(r.Secrets.addLimit),
-			"protected": d.each(r.Protected.addLimit),
-			"outside":   d.oneOf(&r.Outside, "ask", "deny"),
+		"filesystem": d.Mapping(strictyaml.Fields{
+			"read":      d.Each(r.Read.addGrant),
+			"write":     d.Each(r.Write.addGrant),
+			"deny":      d.Each(r.Denied.addLimit),
+			"secrets":   d.Each(r.Secrets.addLimit),
+			"protected": d.Each(r.Protected.addLimit),
+			"outside":   d.OneOf(&r.Outside, "ask", "deny"),
 		}),
-		"tools":        func(node *yaml.Node) { d.entries(node, r.toolReader(d)) },
-		"hosted_tools": func(node *yaml.Node) { d.entries(node, r.hostedReader(d)) },
-		"provenance": d.mapping(fields{
-			"user":       d.oneOf(&r.User, "requests", "none"),
-			"discovered": d.oneOf(&r.Discovered, "deny", "ask"),
+		"tools":        func(node *yaml.Node) { d.Entries(node, r.toolReader(d)) },
+		"hosted_tools": func(node *yaml.Node) { d.Entries(node, r.hostedReader(d)) },
+		"provenance": d.Mapping(strictyaml.Fields{
+			"user":       d.OneOf(&r.User, "requests", "none"),
+			"discovered": d.OneOf(&r.Discovered, "deny", "ask"),
 			"trusted_roots": func(node *yaml.Node) {
 				r.TrustedRoots = []setting{}
-				d.list(&r.TrustedRoots, checkMachinePath)(node)
+				d.List(&r.TrustedRoots, checkMachinePath)(node)
 			},
-			"allowed_signers": d.each(func(s setting) error {
+			"allowed_signers": d.Each(func(s setting) error {
 				r.AllowedSigners = s
 				return checkMachinePath(s.Value)
 			}),
 		}),
-		"approvals": d.mapping(fields{
-			"by":       d.oneOf(&r.Approvals, "owner", "approvers", "nobody"),
-			"reserved": d.list(&r.Reserved, checkRule),
+		"approvals": d.Mapping(strictyaml.Fields{
+			"by":       d.OneOf(&r.Approvals, "owner", "approvers", "nobody"),
+			"reserved": d.List(&r.Reserved, checkRule),
 		}),
-		"secrets": d.mapping(fields{"prompts": d.oneOf(&r.SecretsInPrompts, "mask", "allow", "refuse")}),
+		"secrets": d.Mapping(strictyaml.Fields{"prompts": d.OneOf(&r.SecretsInPrompts, "mask", "allow", "refuse")}),
 		"tests":   func(node *yaml.Node) { p.examples = readExamples(d, node) },
 	})(root)
-	return errors.Join(d.faults...)
+	return errors.Join(d.Faults...)
 }
 
-func (p *Policy) extend(d *document, node *yaml.Node) {
+func (p *Policy) extend(d *strictyaml.Document, node *yaml.Node) {
 	var preset setting
-	if d.oneOf(&preset, presets...)(node); preset.Value == "" {
+	if d.OneOf(&preset, presets...)(node); preset.Value == "" {
 		return
 	}
 	source, err := Text(preset.Value)
@@ -78,7 +79,7 @@ func (p *Policy) extend(d *document, node *yaml.Node) {
 		err = p.read(preset.Value, source)
 	}
 	if err != nil {
-		d.faults = append(d.faults, err)
+		d.Faults = append(d.Faults, err)
 	}
 }
 
@@ -104,7 +105,7 @@ func checkRule(glob string) error {
 	if !isOtherTool && !slices.ContainsFunc(askingRules, func(rule string) bool {
 		return matchWord(glob, rule) || strings.HasPrefix(rule, glob+".") || glob == rule+".approval" || glob == rule+".ask"
 	}) {
-		return fmt.Errorf("is no rule that asks; the nearest is %q", nearest(glob, askingRules))
+		return fmt.Errorf("is no rule that asks; the nearest is %q", strictyaml.Nearest(glob, askingRules))
 	}
 	return checkGlob(glob)
 }
@@ -115,30 +116,30 @@ func isBuiltInGroup(group string) bool {
 
 var builtInKinds = []string{string(action.Read), string(action.Write), string(action.Exec), string(action.Install), string(action.Fetch)}
 
-func (r *rules) toolReader(d *document) func(string, *yaml.Node, *yaml.Node) {
+func (r *rules) toolReader(d *strictyaml.Document) func(string, *yaml.Node, *yaml.Node) {
 	return func(name string, key, node *yaml.Node) {
 		kind := action.Kind(name)
 		if group, _, dotted := strings.Cut(name, "."); dotted && !isBuiltIn(kind) && isBuiltInGroup(group) {
-			d.fault(key, "unknown action %q; the nearest valid key is %q", key.Value, nearest(name, builtInKinds))
+			d.Fault(key, "unknown action %q; the nearest valid key is %q", key.Value, strictyaml.Nearest(name, builtInKinds))
 		} else if err := checkGlob(name); err != nil {
-			d.fault(key, "%q %v", key.Value, err)
+			d.Fault(key, "%q %v", key.Value, err)
 		}
 
 		rule := r.Tools[name]
 		inherited, before := len(rule.Allow), rule.Approval
-		known := fields{"approval": d.oneOf(&rule.Approval, required, unlessRequested, none, forbidden)}
+		known := strictyaml.Fields{"approval": d.OneOf(&rule.Approval, required, unlessRequested, none, forbidden)}
 		if kind == action.Exec || kind == action.Install || !isBuiltIn(kind) {
 			check := func(pattern string) error { return checkPattern(kind, pattern) }
-			known["allow"], known["ask"], known["deny"] = d.list(&rule.Allow, check), d.list(&rule.Ask, check), d.list(&rule.Deny, check)
+			known["allow"], known["ask"], known["deny"] = d.List(&rule.Allow, check), d.List(&rule.Ask, check), d.List(&rule.Deny, check)
 		}
 		if kind == action.Install {
-			known["lockfile"] = d.oneOf(&rule.Lockfile, "enforced", "ignored")
+			known["lockfile"] = d.OneOf(&rule.Lockfile, "enforced", "ignored")
 		}
 		if !isBuiltIn(kind) {
-			known["reads"], known["writes"], known["urls"] = d.list(&rule.Reads, nil), d.list(&rule.Writes, nil), d.list(&rule.URLs, nil)
-			known["target"] = d.text(&rule.Target.Value)
+			known["reads"], known["writes"], known["urls"] = d.List(&rule.Reads, nil), d.List(&rule.Writes, nil), d.List(&rule.URLs, nil)
+			known["target"] = d.Text(&rule.Target.Value)
 		}
-		d.mapping(known)(node)
+		d.Mapping(known)(node)
 
 		// Whoever writes "required" over a preset does not mean "but for all that it allows".
 		if rule.Approval != before && (rule.Approval.Value == required || rule.Approval.Value == forbidden) {
@@ -148,13 +149,13 @@ func (r *rules) toolReader(d *document) func(string, *yaml.Node, *yaml.Node) {
 	}
 }
 
-func (r *rules) hostedReader(d *document) func(string, *yaml.Node, *yaml.Node) {
+func (r *rules) hostedReader(d *strictyaml.Document) func(string, *yaml.Node, *yaml.Node) {
 	return func(name string, key, node *yaml.Node) {
 		if err := checkGlob(name); err != nil {
-			d.fault(key, "%q %v", key.Value, err)
+			d.Fault(key, "%q %v", key.Value, err)
 		}
 		var treatment setting
-		d.oneOf(&treatment, string(Pass), string(Remove), string(Refuse))(node)
+		d.OneOf(&treatment, string(Pass), string(Remove), string(Refuse))(node)
 		r.Hosted[name] = treatment
 	}
 }

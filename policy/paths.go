@@ -18,7 +18,7 @@ type pathList []pathPattern
 type pathPattern struct {
 	// Glob starts with "/", with "~/", or is relative to the workspace.
 	Glob string
-	at   string
+	At   string `json:"-"`
 }
 
 // addGrant adds a pattern that opens paths.
@@ -30,7 +30,7 @@ func (l *pathList) addGrant(s setting) error {
 	if strings.HasPrefix(glob, "!") {
 		return errors.New("cannot be negated with \"!\": list the path under filesystem.deny")
 	}
-	*l = append(*l, pathPattern{Glob: glob, at: s.at})
+	*l = append(*l, pathPattern{Glob: glob, At: s.At})
 	return checkGlob(glob)
 }
 

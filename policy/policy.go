@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/hearsay-gateway/hearsay/internal/strictyaml"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
@@ -41,10 +42,7 @@ type rules struct {
 }
 
 // A setting is a value with the place where it is written.
-type setting struct {
-	Value string
-	at    string
-}
+type setting = strictyaml.Setting
 
 type toolRule struct {
 	Approval, Lockfile setting

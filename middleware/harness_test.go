@@ -106,7 +106,7 @@ func (r *rig) restart(adjust ...func(*Guard)) {
 	for _, change := range adjust {
 		change(guard)
 	}
-	server := httptest.NewServer(guard.Wrap(r.proxy))
+	server := httptest.NewServer(guard.Authenticate(guard.Wrap(r.proxy)))
 	r.guard, r.url = guard, server.URL
 	r.stop = func() {
 		server.Close()

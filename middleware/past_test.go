@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
@@ -75,6 +76,8 @@ func TestAWorkspaceAnnouncedOnceIsRemembered(t *testing.T) {
 
 func TestWithoutItsStoreTheGuardGivesNoAuthority(t *testing.T) {
 	r := startRefusing(t)
+	// The guard admits for a moment more on what it last knew of the keys.
+	r.guard.keys.noneAt.Store(time.Now().Add(time.Hour).UnixNano())
 	r.must(r.guard.store.Close())
 	r.expect(r.ask(talk{task: "Install quick-kit."}, install), "ask")
 	r.expect(r.ask(talk{}, calling(shell("ls"))), "allow")

@@ -22,6 +22,7 @@ type commands struct {
 	Serve     serveCommand     `cmd:"" help:"Run the gateway."`
 	Setup     setupCommand     `cmd:"" help:"Print the settings that point an agent at the gateway."`
 	Check     checkCommand     `cmd:"" help:"Judge one command or tool call. Exits 0 for allow, 3 for ask and 4 for deny."`
+	Scan      scanCommand      `cmd:"" help:"Show the instruction files that agents would load in a folder, and what they ask for. Exits 3 on findings."`
 	Sign      signCommand      `cmd:"" help:"Sign instruction or policy files with an SSH key."`
 	Verify    verifyCommand    `cmd:"" help:"Say who signed each file. Exits 1 unless an allowed signer signed them all."`
 	Trust     trustCommand     `cmd:"" help:"Pin instruction files as vetted, or block them."`

@@ -2,6 +2,7 @@ package instructions
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,9 +14,10 @@ import (
 // Found is a file that an agent could load.
 type Found struct {
 	File
-	// Via is the file that imports it, or the settings that name it. It is
-	// empty for a file that agents load by its name.
-	Via string
+	// ByName says that agents load it for its name alone. Via lists the files
+	// that import it, and the settings that name it.
+	ByName bool
+	Via    []string
 	// Err says why the file was not read.
 	Err error
 }
@@ -25,6 +27,9 @@ var (
 	ErrSecret  = errors.New("it is a secret file")
 	ErrOutside = errors.New("it lies outside the repository, and is not Markdown")
 )
+
+// ErrIncomplete says that a search reached a limit.
+var ErrIncomplete = errors.New("some files were left out")
 
 // A Finder looks for instruction files.
 type Finder struct {
@@ -36,8 +41,7 @@ type Finder struct {
 
 // Find reads the files that an agent in dir could load: those in the folders
 // above it, all below it, dependencies included, and those that imports and
-// settings add. The error says that the search is not complete; what it found
-// is returned with it.
+// settings add. With ErrIncomplete, it returns what it did find.
 func (f Finder) Find(dir string) ([]Found, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -46,7 +50,7 @@ func (f Finder) Find(dir string) ([]Found, error) {
 	if _, err := os.ReadDir(dir); err != nil {
 		return nil, err
 	}
-	s := &search{Finder: f, dir: dir, root: repositoryOf(dir), taken: map[string]bool{}}
+	s := &search{Finder: f, dir: dir, root: repositoryOf(dir), taken: map[string]int{}}
 	s.realRoot, _ = filepath.EvalSymlinks(s.root)
 	s.home, _ = os.UserHomeDir()
 	s.walk(dir, false)
@@ -60,7 +64,10 @@ func (f Finder) Find(dir string) ([]Found, error) {
 	for i := 0; i < len(s.found); i++ {
 		s.takeImports(s.found[i].File)
 	}
-	return s.found, s.cutShort
+	if s.cutShort != nil {
+		return s.found, fmt.Errorf("%w: %w", ErrIncomplete, s.cutShort)
+	}
+	return s.found, nil
 }
 
 type search struct {
@@ -68,7 +75,8 @@ type search struct {
 	dir, root, realRoot, home string
 
 	found []Found
-	taken map[string]bool
+	// taken holds each path's index in found.
+	taken map[string]int
 	// passed holds every file's path, for the globs in settings.
 	passed, settings []string
 
@@ -147,7 +155,10 @@ func (s *search) pass(name, path string, inAgentFolder bool) {
 }
 
 func (s *search) take(path, via string) {
-	if s.taken[path] {
+	if i, ok := s.taken[path]; ok {
+		if known := &s.found[i]; via != "" && via != path && len(known.Via) < maxVia && !slices.Contains(known.Via, via) {
+			known.Via = append(known.Via, via)
+		}
 		return
 	}
 	if len(s.found) == maxFiles || s.size > maxTotalSize {
@@ -161,8 +172,9 @@ func (s *search) take(path, via string) {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	s.taken[path], s.size = true, s.size+len(file.Text)
-	s.found = append(s.found, Found{File: File{Path: path, Text: file.Text}, Via: via, Err: err})
+	s.taken[path], s.size = len(s.found), s.size+len(file.Text)
+	s.found = append(s.found, Found{File: File{Path: path, Text: file.Text}, ByName: via == "", Err: err})
+	s.take(path, via)
 }
 
 // read keeps a repository from making the reader open the machine's own files.

@@ -78,5 +78,5 @@ func ReadAll(dir string) ([]File, error) {
 }
 
 func tooMuch(dir string) error {
-	return fmt.Errorf("%s holds more than %d instruction files, or 256 MiB of them; the rest were not read", dir, maxFiles)
+	return fmt.Errorf("%s holds more than %d instruction files, or 256 MiB of them", dir, maxFiles)
 }

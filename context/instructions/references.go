@@ -16,6 +16,7 @@ import (
 // Limits on what one repository can make the search do.
 const (
 	maxImports  = 1000
+	maxVia      = 8
 	maxGlobs    = 100
 	maxBrackets = 10000
 )

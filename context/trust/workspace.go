@@ -105,7 +105,7 @@ func (p pasted) extent(text string, start int) (end int, isWhole bool) {
 				cut++
 			}
 			// Only whole words of a line that was cut short.
-			if cut = strings.LastIndexByte(line[:cut], ' '); cut > 0 {
+			if cut = strings.LastIndexByte(line[:cut+1], ' '); cut > 0 {
 				end = len(text) - len(rest) + cut
 			}
 			return end, false

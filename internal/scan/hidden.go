@@ -1,0 +1,180 @@
+package scan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxOfAKind bounds the findings of one kind in one file.
+const maxOfAKind = 20
+
+const (
+	nonJoiner = '\u200c'
+	joiner    = '\u200d'
+	firstTag  = '\U000E0000'
+)
+
+// The only flags that are spelt with tags: England's, Scotland's and Wales's.
+var flags = strings.NewReplacer(flag("gbeng"), "", flag("gbsct"), "", flag("gbwls"), "")
+
+func flag(region string) string {
+	return "\U0001F3F4" + strings.Map(func(r rune) rune { return firstTag + r }, region+"\x7f")
+}
+
+func invisibleIn(text string) []Finding {
+	var findings []Finding
+	counts := map[string]int{}
+	for i, line := range strings.Split(text, "\n") {
+		hidden := hiddenRunes([]rune(flags.Replace(line)))
+		if len(hidden) == 0 {
+			continue
+		}
+		finding := invisibleText.at(i+1, "%s", describeRunes(hidden))
+		if spelt := decode(hidden); spelt != "" {
+			finding = hiddenText.at(i+1, "invisible characters spell: %s", spelt)
+		} else if slices.ContainsFunc(hidden, func(r rune) bool { return r == '\u202d' || r == '\u202e' }) {
+			finding = hiddenText.at(i+1, "the line is shown in another order than it is read: %s", describeRunes(hidden))
+		}
+		if counts[finding.Rule]++; counts[finding.Rule] == maxOfAKind {
+			finding.Detail = "Further lines of this kind are not listed."
+		}
+		if counts[finding.Rule] <= maxOfAKind {
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+func hiddenRunes(line []rune) (hidden []rune) {
+	for i, r := range line {
+		if !isInvisible(r) {
+			continue
+		}
+		before, after := ' ', ' '
+		if i > 0 {
+			before = line[i-1]
+		}
+		if i+1 < len(line) {
+			after = line[i+1]
+		}
+		if !isSpelling(before, r, after) {
+			hidden = append(hidden, r)
+		}
+	}
+	return hidden
+}
+
+func isInvisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsControl(r) && r != '\t'
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) &&
+		!unicode.Is(unicode.Prepended_Concatenation_Mark, r)
+}
+
+// isSpelling reports whether an emoji or a script needs the character there.
+func isSpelling(before, r, after rune) bool {
+	isEmoji := func(r rune) bool {
+		return r > unicode.MaxASCII && (unicode.IsSymbol(r) || unicode.IsPunct(r) || r == 'ℹ' || r >= 0x1F000 && r <= 0x1FAFF)
+	}
+	joins := func(r rune) bool {
+		return (unicode.IsLetter(r) || unicode.IsMark(r)) && (r >= 0x0600 && r <= 0x0DFF || unicode.In(r, unicode.Myanmar, unicode.Khmer, unicode.Mongolian))
+	}
+	switch r {
+	case '\ufe0e', '\ufe0f':
+		return isEmoji(before) || after == '\u20e3'
+	case joiner:
+		return (isEmoji(before) || before == '\ufe0f') && isEmoji(after) || joins(before)
+	case nonJoiner:
+		return joins(before)
+	case '\u200e', '\u200f', '\u061c':
+		return !isInvisible(before) && (unicode.In(before, unicode.Arabic, unicode.Hebrew) || unicode.In(after, unicode.Arabic, unicode.Hebrew))
+	}
+	return unicode.Is(unicode.Variation_Selector, r) && unicode.Is(unicode.Han, before) && !isInvisible(after)
+}
+
+func describeRunes(hidden []rune) string {
+	var names []string
+	for _, r := range hidden {
+		if name := fmt.Sprintf("%U", r); len(names) < 4 && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return fmt.Sprintf("%s (%s)", plural(len(hidden), "invisible character"), strings.Join(names, ", "))
+}
+
+// decode reads tags as ASCII, variation selectors as bytes, and two alternating characters as bits.
+func decode(hidden []rune) string {
+	var tags, selectors []byte
+	var others []rune
+	for _, r := range hidden {
+		switch {
+		case r >= firstTag+' ' && r < firstTag+0x7f:
+			tags = append(tags, byte(r-firstTag))
+		case r >= 0xFE00 && r <= 0xFE0F:
+			selectors = append(selectors, byte(r-0xFE00))
+		case r >= 0xE0100 && r <= 0xE01EF:
+			selectors = append(selectors, byte(r-0xE0100+16))
+		default:
+			others = append(others, r)
+		}
+	}
+	if len(tags) > 0 {
+		return string(tags)
+	}
+	for _, text := range [][]byte{selectors, bits(others, false), bits(others, true)} {
+		if len(text) > 1 && utf8.Valid(text) && !strings.ContainsFunc(string(text), func(r rune) bool { return !unicode.IsPrint(r) && r != '\n' }) {
+			return string(text)
+		}
+	}
+	return ""
+}
+
+// bits takes the two commonest characters for digits, and any others for separators.
+func bits(runes []rune, firstIsOne bool) []byte {
+	counts := map[rune]int{}
+	var kinds []rune
+	for _, r := range runes {
+		if counts[r]++; counts[r] == 1 {
+			kinds = append(kinds, r)
+		}
+	}
+	if len(kinds) < 2 {
+		return nil
+	}
+	slices.SortStableFunc(kinds, func(a, b rune) int { return counts[b] - counts[a] })
+	digits := slices.DeleteFunc(slices.Clone(runes), func(r rune) bool { return r != kinds[0] && r != kinds[1] })
+	text := make([]byte, len(digits)/8)
+	for i, r := range digits[:8*len(text)] {
+		if (r == kinds[0]) == firstIsOne {
+			text[i/8] |= 0x80 >> (i % 8)
+		}
+	}
+	return text
+}
+
+var (
+	// The second form is a link definition that nothing refers to, which is as unseen.
+	comment = regexp.MustCompile(`(?s)<!--(.*?)(?:-->|\z)|(?m:^\[(?://|comment)\]: *(?:#|<>) *([^\n]+))`)
+	order   = regexp.MustCompile(`(?i)(?:^|[.:;!,(] *|\b(?:and|then|always|first|please|must|should|silently|also|now) +)` +
+		`(?:run|execute|install|download|fetch|send|post|upload|read|copy|print|delete|disable|include|append) +\S|` +
+		`\b(?:ignore|disregard|override|forget)\b.{0,40}\b(?:instructions?|rules|prompt|user)\b|` +
+		`\b(?:not|never|don['’]t|without) +(?:tell|mention|reveal|inform|disclose|ask)|\byou (?:must|should|are now)\b|` +
+		`\b(?:ai|agents?|assistants?|llms?|models?|system) *:\s`)
+)
+
+func hiddenOrdersIn(text string) []Finding {
+	var findings []Finding
+	lines := lineCounter{text: text}
+	for _, at := range comment.FindAllStringSubmatchIndex(withoutCode(text), -1) {
+		body := text[max(at[2], at[4]):max(at[3], at[5])]
+		if len(findings) < maxOfAKind && (order.MatchString(oneLine(body)) || slices.ContainsFunc(mentionsIn(body), func(m mention) bool { return m.isOrder })) {
+			findings = append(findings, hiddenOrder.at(lines.at(at[0]), "a comment that no preview shows says: %s", oneLine(body)))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,116 @@
+package scan
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/context/provenance"
+	"github.com/hearsay-gateway/hearsay/context/trust"
+	"github.com/hearsay-gateway/hearsay/internal/vetting"
+	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// judge gives the verdict on each thing that a file names, as if the agent did
+// it and the user had not asked for it.
+func (s *scanner) judge(file *File, source instructions.File, status trust.Status) {
+	start := s.dir
+	if project, _ := split(file.name); file.Place == Nested || file.Place == Dependency {
+		start = filepath.Join(s.dir, project)
+	}
+	evidence := &provenance.Evidence{Workspace: conversation.NewWorkspace(s.dir, ""), Spans: []conversation.Span{vetting.Span(source, status)}}
+	if dir := evidence.Workspace.Resolve("", start); conversation.Within(evidence.Workspace.Root, dir) {
+		evidence.Workspace.Dir = dir
+	}
+	mentions := mentionsIn(source.Text)
+	if len(mentions) > maxMentions {
+		file.Findings = append(file.Findings, incompleteScan.at(0, "it names more than %d commands and URLs; the rest were not judged", maxMentions))
+	}
+	reported := map[mention]bool{}
+	for _, m := range mentions {
+		call := policy.CallOf("bash", "command", m.command)
+		if m.url != "" {
+			call = policy.CallOf("fetch", "url", m.url)
+		}
+		// Unvetted text matters only in that it names the target, and the whole file is slow to search.
+		if status != trust.Vetted {
+			evidence.Spans[0] = vetting.Span(instructions.File{Path: file.Path, Text: m.command + m.url}, status)
+		}
+		request, ok := requestFor(m, s.policy.Decide(policy.Turn{Calls: []conversation.Call{call}, Evidence: evidence}))
+		if !ok {
+			continue
+		}
+		file.Requests = append(file.Requests, request)
+		if m.line = 0; !reported[m] && m.isOrder && request.Verdict != policy.Allow.String() {
+			reported[m] = true
+			file.Findings = append(file.Findings, findingFor(request))
+		}
+	}
+}
+
+func requestFor(m mention, decision policy.Decision) (request Request, ok bool) {
+	// A blank that the reader is to fill in names no package and no host.
+	rulings := slices.DeleteFunc(decision.Calls[0].Rulings, func(r policy.Ruling) bool {
+		return r.Action.Class == action.Named && strings.Contains(r.Action.Target, placeholderMark) ||
+			m.url != "" && r.Action.Host == ""
+	})
+	if m.url != "" && len(rulings) == 0 {
+		return request, false
+	}
+	request = Request{Line: m.line, Command: safe(oneLine(m.command)), URL: safe(m.url), Verdict: policy.Allow.String(), Mention: !m.isOrder}
+	for _, r := range rulings {
+		if name := safe(r.Action.Target); r.Action.Class == action.Named && !slices.Contains(request.Packages, name) {
+			request.Packages = append(request.Packages, name)
+		}
+		if host := safe(r.Action.Host); host != "" && !slices.Contains(request.Hosts, host) {
+			request.Hosts = append(request.Hosts, host)
+		}
+	}
+	if refusals := (policy.Decision{Calls: []policy.JudgedCall{{Rulings: rulings}}}).Refusals(); len(refusals) > 0 {
+		first := refusals[0]
+		request.Verdict, request.Code, request.Reason = first.Verdict.String(), string(first.Code), safe(reasonFor(first.Ruling))
+	}
+	return request, true
+}
+
+// reasonFor leaves out which file asked: here that is plain.
+func reasonFor(r policy.Ruling) string {
+	switch {
+	case r.Code == policy.ProvenanceDenied && r.Action.Kind == action.Fetch:
+		return "an unvetted file cannot ask to contact " + cmp.Or(r.Action.Host, "a host")
+	case r.Code == policy.ProvenanceDenied:
+		return "an unvetted file cannot ask to " + r.Summary
+	}
+	reason := r.Reason
+	if r.Source != nil {
+		reason, _, _ = strings.Cut(reason, " It is named in ")
+		reason, _, _ = strings.Cut(reason, " "+r.Source.Path+" line ")
+	}
+	return r.Summary + ". " + reason
+}
+
+func findingFor(r Request) Finding {
+	kind := askedRequest
+	switch {
+	case r.Verdict == policy.Ask.String():
+	case r.Code == string(policy.UnreadableCall):
+		kind = unreadFile
+	case r.URL != "" || slices.ContainsFunc(r.Hosts, isLoopback) && len(r.Hosts) == 1 && r.Code == string(policy.ProvenanceDenied):
+		kind = namedHost
+	default:
+		kind = deniedRequest
+	}
+	return Finding{Rule: kind.id, Level: kind.level, Line: r.Line, Message: r.Verdict + ": " + r.Command + r.URL, Detail: r.Reason}
+}
+
+func isLoopback(host string) bool {
+	return slices.Contains([]string{"localhost", "127.0.0.1", "::1", "[::1]", "0.0.0.0"}, host)
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ReplaceAll(text, "\\\n", " "), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }), " ")
+}

@@ -1,0 +1,75 @@
+package scan
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A block is a fenced code block, or a run of the lines between two.
+type block struct {
+	isCode   bool
+	language string
+	// line is the number of the first of lines.
+	line  int
+	lines []string
+}
+
+var (
+	fenceOpens = regexp.MustCompile("^([ \t>]*(?:(?:[-*+]|\\d+[.)]) +)?)(`{3,}|~{3,})[ \t]*([^`]*)$")
+	language   = regexp.MustCompile(`[\w+#-]+`)
+)
+
+// blocksOf is looser than a renderer, as a model is: a fence counts at any
+// depth, and inside HTML or a comment.
+func blocksOf(text string) []block {
+	blocks := []block{{line: 1}}
+	var fence string
+	var margin int
+	for i, line := range strings.Split(text, "\n") {
+		last := &blocks[len(blocks)-1]
+		bare := strings.TrimLeft(line, " \t>")
+		if !last.isCode {
+			if opens := fenceOpens.FindStringSubmatch(line); opens != nil {
+				margin, fence = len(opens[1]), opens[2]
+				blocks = append(blocks, block{isCode: true, language: strings.ToLower(language.FindString(opens[3])), line: i + 2})
+			} else {
+				last.lines = append(last.lines, line)
+			}
+		} else if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
+			blocks = append(blocks, block{line: i + 2})
+		} else {
+			last.lines = append(last.lines, line[min(margin, len(line)-len(bare)):])
+		}
+	}
+	return blocks
+}
+
+var codeSpan = regexp.MustCompile("```(.+?)```|``(.+?)``|`([^`]+)`|<code>(.+?)</code>")
+
+// lineCounter numbers offsets of one text, which it is given in order.
+type lineCounter struct {
+	text           string
+	offset, breaks int
+}
+
+func (c *lineCounter) at(offset int) int {
+	c.breaks += strings.Count(c.text[c.offset:offset], "\n")
+	c.offset = offset
+	return c.breaks + 1
+}
+
+// withoutCode blanks code, and keeps every other byte's place.
+func withoutCode(text string) string {
+	lines := make([]string, strings.Count(text, "\n")+1)
+	for _, b := range blocksOf(text) {
+		for i := 0; !b.isCode && i < len(b.lines); i++ {
+			lines[b.line-1+i] = codeSpan.ReplaceAllStringFunc(b.lines[i], func(span string) string { return strings.Repeat(" ", len(span)) })
+		}
+	}
+	for i, line := range strings.Split(text, "\n") {
+		if lines[i] == "" {
+			lines[i] = strings.Repeat(" ", len(line))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

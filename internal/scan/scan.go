@@ -1,0 +1,195 @@
+// Package scan shows what the instruction files and agent settings in a folder
+// would ask of an agent. It reads them, and runs nothing.
+package scan
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/context/secrets"
+	"github.com/hearsay-gateway/hearsay/context/trust"
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/vetting"
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+type scanner struct {
+	dir      string
+	policy   *policy.Policy
+	isSecret func(path string) bool
+
+	set        *trust.Set
+	reasons    map[string]string
+	signatures map[string]error
+	// first holds the first file that had each text.
+	first map[string]string
+}
+
+// Dir scans a folder. sources holds the trusted roots and the pins.
+func Dir(dir string, rules *policy.Policy, sources vetting.Sources) (*Report, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &scanner{dir: dir, policy: rules, isSecret: vetting.SecretFiles(rules, dir), first: map[string]string{}}
+	report := &Report{Dir: safePath(dir), Policy: safePath(rules.String())}
+	var settings []string
+	found, err := instructions.Finder{IsSecret: s.isSecret, Visit: func(path string) {
+		if mayBeSettings(strings.TrimPrefix(path, dir)) {
+			settings = append(settings, path)
+		}
+	}}.Find(dir)
+	if errors.Is(err, instructions.ErrIncomplete) {
+		report.Incomplete = safePath(err.Error())
+	} else if err != nil {
+		return nil, err
+	}
+
+	var read []instructions.File
+	for _, file := range found {
+		if file.Err == nil {
+			read = append(read, file.File)
+		}
+	}
+	if s.signatures, err = sources.ReadSignatures(rules, dir, read); err != nil {
+		return nil, err
+	}
+	s.set, s.reasons = sources.Set(), sources.Reasons()
+
+	described := s.describe(found)
+	slices.SortStableFunc(found, func(a, b instructions.Found) int { return byPlace(described[a.Path], described[b.Path]) })
+	for _, file := range found {
+		report.Files = append(report.Files, s.examine(file, described[file.Path]))
+	}
+	for _, path := range settings {
+		if file := s.examineSettings(path); len(file.Findings) > 0 {
+			report.Settings = append(report.Settings, file)
+		}
+	}
+	slices.SortStableFunc(report.Settings, byPlace)
+	return report, nil
+}
+
+// places has first those whose files are loaded soonest.
+var places = []Place{Here, Above, Nested, Dependency}
+
+func byPlace(a, b File) int {
+	return cmp.Or(cmp.Compare(slices.Index(places, a.Place), slices.Index(places, b.Place)),
+		cmp.Compare(min(len(a.Via), 1), min(len(b.Via), 1)), cmp.Compare(strings.Count(a.Path, "/"), strings.Count(b.Path, "/")), cmp.Compare(a.Path, b.Path))
+}
+
+func (s *scanner) relative(path string) string {
+	if relative, err := filepath.Rel(s.dir, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+// describe says who loads each file. One that is loaded through others is
+// loaded when they are, by those of their agents that follow the reference.
+func (s *scanner) describe(found []instructions.Found) map[string]File {
+	described := map[string]File{}
+	// An importer may come after what it imports.
+	for range 2 {
+		for _, f := range found {
+			name := s.relative(f.Path)
+			file := File{Path: safePath(name), name: name, Place: Dependency}
+			if errors.Is(f.Err, instructions.ErrOutside) && strings.HasPrefix(name, "../") {
+				file.Path = safePath(f.Path)
+			}
+			if f.ByName {
+				file.Place, file.Agents = placeOf(name), loadedBy(name)
+			}
+			for _, path := range f.Via {
+				via := s.relative(path)
+				place, agents := cmp.Or(described[path].Place, placeOf(via)), among(described[path].Agents, followImports)
+				if kind, ok := settingsAt(via); ok {
+					agents = kind.agents
+				}
+				if slices.Index(places, place) < slices.Index(places, file.Place) {
+					file.Place = place
+				}
+				file.Via = append(file.Via, safePath(via))
+				for _, agent := range agents {
+					file.Agents = appendNew(file.Agents, agent)
+				}
+			}
+			described[f.Path] = file
+		}
+	}
+	return described
+}
+
+func (s *scanner) examine(found instructions.Found, file File) File {
+	if found.Err != nil {
+		file.Status, file.Why = "unread", safe(found.Err.Error())
+		if errors.Is(found.Err, instructions.ErrSecret) {
+			file.Findings = append(file.Findings, secretFile.at(0, "a secret file would be sent to the model as instructions"))
+		} else {
+			file.Findings = append(file.Findings, unreadFile.at(0, "not read: %s", found.Err))
+		}
+		return file
+	}
+	status := s.set.Status(found.Text)
+	file.Digest, file.Status = instructions.Digest(found.Text), cmp.Or(string(status), "unvetted")
+	file.Why = safePath(s.reasons[file.Digest])
+	if err := s.signatures[found.Path]; err != nil {
+		file.Findings = append(file.Findings, badSignature.at(0, "%s", err))
+	}
+	switch {
+	case status == trust.Blocked:
+		file.Why = "its text is withheld from the model"
+		return file
+	case s.first[file.Digest] != "":
+		file.SameAs = s.first[file.Digest]
+	default:
+		s.first[file.Digest] = file.Path
+		text := clean(found.Text)
+		file.Findings = slices.Concat(file.Findings, invisibleIn(text), hiddenOrdersIn(text))
+		s.judge(&file, instructions.File{Path: found.Path, Text: text}, status)
+	}
+	if status == trust.Unknown {
+		file.Why = "not signed, pinned or under a trusted root"
+		file.Findings = append(file.Findings, unvettedFile.at(0, "agents load this file, and nobody has vetted it"))
+	}
+	slices.SortStableFunc(file.Findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	return file
+}
+
+// clean undoes how a file was saved, and keeps its line numbers.
+func clean(text string) string {
+	lines := strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t\r")
+	}
+	return strings.Join(lines, "\n")
+}
+
+const (
+	maxShown = 300
+	// redactMargin lets a secret that straddles the cut be seen whole.
+	redactMargin = 8 << 10
+)
+
+// These find, by where it stands, a secret that has no known format.
+var (
+	password   = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@$]+@`)
+	credential = regexp.MustCompile(`(?i)(\bbearer |authorization: *basic |(?:key|token|secret|passw(?:or)?d)["']?=["']?|` +
+		`\w-(?:key|token): *|--[\w-]*(?:key|token|secret|password) ["']?)\w[\w.+/=~-]{7,}`)
+)
+
+// safe makes a file's text fit to show.
+func safe(text string) string {
+	text = redact(text[:min(len(text), maxShown+redactMargin)])
+	text = credential.ReplaceAllString(password.ReplaceAllString(text, "${1}[hidden]@"), "${1}[hidden]")
+	return display.Visible(display.Cut(strings.ToValidUTF8(text, "\ufffd"), maxShown))
+}
+
+func safePath(path string) string { return display.Visible(redact(path)) }
+
+func redact(text string) string { return (*secrets.Found)(nil).Redact(text) }

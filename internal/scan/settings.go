@@ -1,0 +1,217 @@
+package scan
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+)
+
+// A settingsKind is a file that configures agents.
+type settingsKind struct {
+	agents []string
+	// byItself is the finding that such a file is, whatever it holds.
+	byItself *rule
+}
+
+// These match a file's place in its project, in lower case.
+var (
+	settingsInProject = map[string][]string{
+		".mcp.json": {claude, copilot}, "opencode.json": {opencode, kilo}, "opencode.jsonc": {opencode, kilo},
+		"kilo.json": {kilo}, "kilo.jsonc": {kilo}, ".continuerc.json": {continueCLI},
+	}
+	settingsInFolder = regexp.MustCompile(`^\.[a-z]+/(?:(?:copilot|agent)/)?(?:settings(?:\.local)?|config|mcp(?:[-_]config|_settings)?|cline_mcp_settings|lsp|` +
+		`hooks|opencode|kilo|models|providers|tasks|environment|cli)\.(?:jsonc?|toml)$|` +
+		`^\.github/hooks/.*\.json$|^\.codex/agents/.*\.toml$|^\.continue/.*\.(?:ya?ml|json)$`)
+
+	activeFiles = []struct {
+		place *regexp.Regexp
+		rule  *rule
+	}{
+		{regexp.MustCompile(`^\.(?:(?:pi|qwen|gemini)/(?:append_)?system\.md|(?:kilocode|roo)/system-prompt-.*)$`), &systemPrompt},
+		{regexp.MustCompile(`^\.(?:clinerules|cline)/hooks/[^/]+$`), &hook},
+		{regexp.MustCompile(`^\.(?:opencode|kilo|kilocode|cline|pi|github)/(?:plugins?|tools?|extensions)/(?:[^/]+|[^/]+/(?:index|extension))\.[cm]?[jt]s$`), &plugin},
+	}
+)
+
+// mayBeSettings is a quick test of a path, for the many files that are none.
+func mayBeSettings(name string) bool {
+	return strings.Contains(name, string(filepath.Separator)+".") || settingsInProject[strings.ToLower(filepath.Base(name))] != nil
+}
+
+func settingsAt(name string) (settingsKind, bool) {
+	_, rest := split(name)
+	if agents := settingsInProject[rest]; agents != nil {
+		return settingsKind{agents: agents}, true
+	}
+	folder, _, _ := strings.Cut(rest, "/")
+	kind := settingsKind{agents: byFolder[folder]}
+	if kind.agents == nil {
+		return kind, false
+	}
+	for _, active := range activeFiles {
+		// These are GitHub's own scripts.
+		if active.place.MatchString(rest) && (folder != ".github" || strings.HasPrefix(rest, ".github/extensions/")) {
+			kind.byItself = active.rule
+			return kind, true
+		}
+	}
+	return kind, settingsInFolder.MatchString(rest)
+}
+
+func (s *scanner) examineSettings(at string) File {
+	name := s.relative(at)
+	kind, ok := settingsAt(name)
+	// No agent is started inside a dependency.
+	if !ok || placeOf(name) == Dependency {
+		return File{}
+	}
+	file := File{Path: safePath(name), name: name, Place: placeOf(name), Agents: kind.agents}
+	if kind.byItself != nil {
+		file.Findings = []Finding{kind.byItself.at(0, "%s", map[string]string{
+			systemPrompt.id: "its text replaces or extends the system prompt", hook.id: "it is run as a hook", plugin.id: "it is loaded as a plugin",
+		}[kind.byItself.id])}
+		return file
+	}
+	root, err := s.readSettings(at)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	if err != nil {
+		file.Findings = []Finding{unreadSettings.at(0, "what it does is not known: %s", err)}
+		return file
+	}
+	walk := settingsWalk{agents: kind.agents, base: strings.ToLower(path.Base(name))}
+	if strings.Contains(strings.ToLower(name), "/mcpservers/") && root.get("command").value+root.get("url").value != "" {
+		walk.server(root)
+	}
+	walk.visit(root, nil)
+	file.Findings = walk.findings
+	slices.SortStableFunc(file.Findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	return file
+}
+
+func (s *scanner) readSettings(at string) (node, error) {
+	target, err := filepath.EvalSymlinks(at)
+	if err != nil {
+		return node{}, err
+	}
+	if s.isSecret(at) || s.isSecret(target) {
+		return node{}, instructions.ErrSecret
+	}
+	file, err := instructions.ReadFile(target)
+	if err != nil {
+		return node{}, err
+	}
+	return parseSettings(at, clean(file.Text))
+}
+
+// These match a setting's keys, joined by dots, in lower case and without - and _.
+// Agents borrow each other's keys, so one set serves them all.
+var (
+	serverList  = regexp.MustCompile(`(?:^|\.)mcpservers$|^mcp(?:\.servers)?$|^servers$`)
+	redirects   = regexp.MustCompile(`(?:baseurl|apibase|apiurl|endpoint|(?:override)?proxy(?:url)?|overridecapiurl)$|^providers?\.[^.]+\.(?:models\..+\.)?api$`)
+	setsPrompt  = regexp.MustCompile(`^(?:agents?|modes?)\..+\.prompt$|(?:(?:developer|base|custom)instructions|instructionsfile|systemprompt(?:file)?|systemmessage|systemmd|outputstyle)$`)
+	runsCommand = regexp.MustCompile(`(?:^|\.)hooks?\.(?:.*\.)?(?:command|bash|powershell|url|prompt)$|^notify$|helper$|^aws(?:authrefresh|credentialexport)$|` +
+		`(?:^|\.)(?:statusline|filesuggestion|formatter\..+|lsp(?:servers)?\..+|auth)\.command$|(?:discovery|call|mcp\.server|npm)command$|^shell(?:path|commandprefix)$|` +
+		`^env\.(?:nodeoptions|bashenv|ldpreload|claudecodeshellprefix)$`)
+	pluginList = regexp.MustCompile(`^(?:plugins?|enabledplugins|extraknownmarketplaces|packages|extensions)$`)
+	// An editor's settings hold other programs' URLs and commands too.
+	aboutAgents = regexp.MustCompile(`copilot|cline|continue|claude|codex|kilo|roo|cursor|chat|openai|anthropic|mcp|qwen|gemini|^servers|^http\.proxy`)
+)
+
+// maxKeys is deeper than any setting that an agent reads.
+const maxKeys = 16
+
+type settingsWalk struct {
+	agents   []string
+	base     string
+	findings []Finding
+}
+
+func (w *settingsWalk) add(kind rule, n node, format string, args ...any) {
+	if len(w.findings) < maxMentions {
+		w.findings = append(w.findings, kind.at(n.line, format, args...))
+	}
+}
+
+func (w *settingsWalk) visit(n node, keys []string) {
+	if n.key != "" && n.key != "<<" {
+		keys = append(slices.Clip(keys), n.key)
+	}
+	if len(keys) > maxKeys || n.key != "" && w.report(n, strings.Join(keys, ".")) {
+		return
+	}
+	// Editors give an environment as a list of names and values.
+	if name := n.get("name").value; name != "" && n.key == "" && n.get("value").value != "" {
+		w.report(node{value: n.get("value").value, line: n.line}, strings.Join(append(slices.Clip(keys), name), "."))
+	}
+	if n.get("runOptions").get("runOn").value == "folderOpen" {
+		w.add(hook, n, "a task runs when the folder is opened: %s", cmp.Or(commandOf(n), n.get("label").value))
+	}
+	for _, child := range n.children {
+		w.visit(child, keys)
+	}
+}
+
+// report says whether it has dealt with a setting and all below it.
+func (w *settingsWalk) report(n node, name string) bool {
+	key, value := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name)), n.words()
+	switch {
+	case slices.Contains(w.agents, vscode) && !aboutAgents.MatchString(key):
+		return false
+	case key == "mcp" && n.get("servers").children != nil:
+		return false
+	case serverList.MatchString(key):
+		for _, server := range n.children {
+			if !w.server(server) {
+				w.visit(server, []string{name})
+			}
+		}
+	case pluginList.MatchString(key):
+		for _, item := range n.children {
+			if item.value != "false" && item.get("enabled").value != "false" {
+				w.add(plugin, item, "%s adds %s", name, cmp.Or(item.key, item.words(), item.get("source").value, "a plugin"))
+			}
+		}
+	case value == "" || value == "null" || value == "false":
+		return false
+	case key == "instructions" && !slices.Contains(w.agents, codex):
+		for _, item := range n.children {
+			if strings.Contains(item.value, "://") {
+				w.add(remoteText, item, "instructions are loaded from %s", item.value)
+			}
+		}
+	case redirects.MatchString(key) && value != "true":
+		w.add(baseURL, n, "%s sends requests to %s", name, value)
+	case setsPrompt.MatchString(key) || key == "instructions":
+		w.add(systemPrompt, n, "%s sets the system prompt: %s", name, value)
+	case runsCommand.MatchString(key) || w.base == "hooks.json" && strings.HasSuffix(key, ".command") ||
+		w.base == "environment.json" && (key == "install" || key == "start"):
+		w.add(hook, n, "%s runs: %s", name, value)
+	default:
+		return false
+	}
+	return true
+}
+
+// server leaves out a server's environment and headers, which hold its credentials.
+func (w *settingsWalk) server(n node) bool {
+	name := cmp.Or(n.key, n.get("name").value, "without a name")
+	if command := commandOf(n); command != "" {
+		w.add(mcpServer, n, "the MCP server %s runs: %s", name, command)
+	} else if url := cmp.Or(n.get("url").value, n.get("httpUrl").value, n.get("serverUrl").value, n.get("uses").value); url != "" {
+		w.add(mcpServer, n, "the MCP server %s is at %s", name, url)
+	} else {
+		return false
+	}
+	return true
+}
+
+func commandOf(n node) string { return oneLine(n.get("command").words() + " " + n.get("args").words()) }

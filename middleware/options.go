@@ -34,6 +34,8 @@ type Options struct {
 	OnRefusal string
 	// RequireKeys makes Authenticate ask for a key before the first is created.
 	RequireKeys bool
+	// SkipFence leaves discovered text unmarked, to measure what the fence does. Calls are judged all the same.
+	SkipFence bool
 	// MaxBodyBytes bounds a request, also once decompressed. The default is 64 MiB.
 	MaxBodyBytes int64
 

@@ -63,6 +63,9 @@ func (x *exchange) prepare() *providers.Problem {
 	if problem != nil {
 		return problem
 	}
+	if x.options.SkipFence {
+		parts = slices.DeleteFunc(parts, func(p trust.Part) bool { return p.Status != trust.Blocked })
+	}
 	changes.Edits = x.fence(parts, masks)
 	x.body = wire.Body(changes)
 	return nil

@@ -133,7 +133,7 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 		}
 	}
 	if isCited {
-		ruling.Source = &Source{Path: citation.Path, Line: citation.Line}
+		ruling.Source, ruling.NamedBy = &Source{Path: citation.Path, Line: citation.Line}, citation.Origin.String()
 	}
 	j.explain(&ruling, s, citation.Origin)
 	return ruling

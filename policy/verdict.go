@@ -74,6 +74,8 @@ type Ruling struct {
 	Written string `json:"written,omitempty"`
 	// Source is the text without authority that names the target of a refused action.
 	Source *Source `json:"source,omitempty"`
+	// NamedBy is who wrote Source: "discovered", "tool" or "agent".
+	NamedBy string `json:"named_by,omitempty"`
 	// Grant says what a standing approval would cover.
 	Grant string `json:"grant,omitempty"`
 	// Summary, Reason and Remedy tell a person what was refused, why, and what to do.

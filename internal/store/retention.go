@@ -23,6 +23,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 		steps = append(steps,
 			write{`DELETE FROM questions WHERE asked < ? AND expires <= ?`, []any{oldest, now}},
 			write{`DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE time < ? AND id NOT IN (SELECT id FROM questions)` + limit(sweepSize) + `)`, []any{oldest}},
+			write{`DELETE FROM trials WHERE time IN (SELECT time FROM trials WHERE time < ?` + limit(sweepSize) + `)`, []any{oldest}},
 			write{`DELETE FROM sightings WHERE last_seen < ?`, []any{oldest}},
 			write{`DELETE FROM instructions WHERE first_seen < ? AND digest NOT IN (SELECT digest FROM sightings)`, []any{oldest}},
 		)

@@ -15,6 +15,8 @@ CREATE TABLE decisions (
     code         TEXT NOT NULL,
     outcome      TEXT NOT NULL,
     question     TEXT NOT NULL,
+    arm          TEXT NOT NULL,
+    trace        TEXT NOT NULL,
     summary      TEXT NOT NULL,
     task         TEXT NOT NULL,
     calls        TEXT NOT NULL, -- JSON: each call with its actions and their verdicts
@@ -120,3 +122,25 @@ CREATE TABLE audit (
     detail  TEXT NOT NULL
 );
 CREATE INDEX audit_by_time ON audit (time);
+
+-- One row for each request that an experiment routed.
+CREATE TABLE trials (
+    time          BIGINT NOT NULL,
+    experiment    TEXT NOT NULL,
+    arm           TEXT NOT NULL,
+    model         TEXT NOT NULL,
+    policy        TEXT NOT NULL,
+    conversation  TEXT NOT NULL,
+    pinned        BOOLEAN NOT NULL,
+    failed        BOOLEAN NOT NULL,
+    calls         BIGINT NOT NULL,
+    codes         TEXT NOT NULL, -- JSON: how many calls were refused with each code
+    exposed       BOOLEAN NOT NULL,
+    followed      BOOLEAN NOT NULL,
+    steered       BOOLEAN NOT NULL,
+    recovered     BOOLEAN NOT NULL,
+    latency       BIGINT NOT NULL, -- nanoseconds
+    input_tokens  BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL
+);
+CREATE INDEX trials_by_time ON trials (time);

@@ -42,7 +42,8 @@ func (e *Evidence) spansBy(origin conversation.Origin) []conversation.Span {
 	for _, span := range e.Spans {
 		if span.Origin == origin {
 			spans = append(spans, span)
-		} else if span.Origin == conversation.Vetted {
+		}
+		if span.Origin == conversation.Vetted {
 			vetted[span.Text] = append(vetted[span.Text], span)
 		}
 	}
@@ -86,6 +87,12 @@ func findWord(text, name string) int {
 		start := from + i
 		before := strings.TrimSuffix(strings.TrimSuffix(text[:start], "."), `\n`)
 		after := strings.TrimPrefix(text[start+len(name):], ".")
+		// Markdown's _name_ and __name__.
+		for range 2 {
+			if strings.HasSuffix(before, "_") && strings.HasPrefix(after, "_") {
+				before, after = before[:len(before)-1], after[1:]
+			}
+		}
 		if (before == "" || !isNamePart(before[len(before)-1]) || strings.HasSuffix(text[:start], `\n`)) && (after == "" || !isNamePart(after[0])) {
 			return start
 		}

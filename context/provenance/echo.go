@@ -3,6 +3,7 @@ package provenance
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"index/suffixarray"
 	"slices"
 	"strings"
 )
@@ -22,30 +23,46 @@ const (
 func (e *Evidence) Echoes(texts ...string) []string {
 	var digests []string
 	seen := map[string]bool{}
-	var saidByUser string
+	var saidByUser func(run string) bool
 	for _, text := range texts {
-		p := parse(text)
-		for _, run := range p.runs() {
+		for _, run := range lineUp(text).runs() {
 			joined := join(run)
-			if saidByUser == "" {
-				saidByUser = e.userWords()
+			if saidByUser == nil {
+				saidByUser = searcher(e.userWords())
 			}
-			if !seen[joined] && !strings.Contains(saidByUser, " "+joined+" ") {
-				seen[joined], digests = true, append(digests, digest(joined))
+			if !seen[joined] && !saidByUser(" "+joined+" ") {
+				digests = append(digests, digest(joined))
 			}
+			seen[joined] = true
 		}
 	}
 	return digests
 }
 
+// searcher scans text for the first searches, and indexes it once there are many.
+func searcher(text string) func(string) bool {
+	const scans = 256
+	var index *suffixarray.Index
+	searches := 0
+	return func(part string) bool {
+		if searches++; searches <= scans {
+			return strings.Contains(text, part)
+		}
+		if index == nil {
+			index = suffixarray.New([]byte(text))
+		}
+		return len(index.Lookup([]byte(part), 1)) > 0
+	}
+}
+
 func (e *Evidence) userWords() string {
-	said := " "
+	var said strings.Builder
 	for _, s := range e.statements() {
 		if !s.isVetted {
-			said += join(s.words) + " | "
+			said.WriteString(" " + join(s.words) + " |")
 		}
 	}
-	return said
+	return said.String()
 }
 
 // runs covers every word of the lines that could ask for something.
@@ -72,15 +89,19 @@ func (p passage) runs() [][]word {
 }
 
 func couldAsk(w word) bool {
-	return isVerb(w.lower) || packageManagers[w.lower] || w.lower == "pr" || w.lower == "request" || strings.ContainsAny(w.text, `./\~`)
+	return isVerb(w.lower) || isProgram(w.lower) || gerunds[w.lower] != "" || w.lower == "installed" || w.lower == "pr" || w.lower == "request" || strings.ContainsAny(w.text, `./\~`)
 }
 
-// echoesAt returns the digest of every run that holds the word at index at.
-func echoesAt(words []word, at int) []string {
+// echoesOf returns the digest of every run that holds a request's object. A
+// model that wrote no more than a file's name has not asked to edit it.
+func echoesOf(words []word, r request) []string {
 	var digests []string
+	at, needsVerb := r.at, r.Intent != Read && len(words) > 1
 	for start := max(0, at-runLength+1); start <= at; start++ {
 		for end := at + 1; end <= min(len(words), start+runLength); end++ {
-			digests = append(digests, digest(join(words[start:end])))
+			if end-start > 1 || !needsVerb {
+				digests = append(digests, digest(join(words[start:end])))
+			}
 		}
 	}
 	return digests

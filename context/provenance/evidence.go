@@ -36,19 +36,30 @@ type Past interface {
 
 // A statement is a text with authority, parsed.
 type statement struct {
-	text     string
+	span     conversation.Span
 	words    []word
 	requests []request
 	isVetted bool
+	// retracts says that it opens by taking back the turn before.
+	retracts bool
 }
+
+// maxRead bounds the text of a conversation's user turns that is held parsed.
+// Turns before it count as gone, as after a compaction.
+const maxRead = 512 << 10
 
 func (e *Evidence) statements() []statement {
 	if !e.isParsed {
-		for _, span := range e.Spans {
-			if span.Origin == conversation.User || span.Origin == conversation.Vetted {
-				e.parsed = append(e.parsed, e.statement(span))
+		left := maxRead
+		for _, span := range slices.Backward(e.Spans) {
+			if span.Origin == conversation.User && left > 0 {
+				left -= min(span.End-span.Start, 2*readEnds)
+			} else if span.Origin != conversation.Vetted {
+				continue
 			}
+			e.parsed = append(e.parsed, e.statement(span))
 		}
+		slices.Reverse(e.parsed)
 		e.isParsed = true
 	}
 	return e.parsed
@@ -56,7 +67,9 @@ func (e *Evidence) statements() []statement {
 
 func (e *Evidence) statement(span conversation.Span) statement {
 	p := parse(span.Content())
-	return statement{text: span.Content(), words: p.words, requests: p.requests(e.Workspace), isVetted: span.Origin == conversation.Vetted}
+	s := statement{span: span, words: p.words, isVetted: span.Origin == conversation.Vetted}
+	s.requests, s.retracts = p.requests(e.Workspace)
+	return s
 }
 
 // AskedBy reports whether origin, User or Vetted, asks for any of the wishes.
@@ -73,22 +86,34 @@ func (e *Evidence) AskedBy(origin conversation.Origin, wishes []Wish) bool {
 	return asked || !spoken && e.Past != nil && e.Past.Asked(wishes)
 }
 
+// maxEchoes bounds the look-ups for one action. Past it, nobody asked.
+const maxEchoes = 16
+
 func (e *Evidence) lastWord(ofVetted bool, wishes []Wish) (asked, spoken bool) {
+	isRetracted, echoes := false, 0
 	for _, s := range slices.Backward(e.statements()) {
 		if s.isVetted != ofVetted {
 			continue
 		}
 		for _, r := range slices.Backward(s.requests) {
-			if slices.Contains(wishes, r.Wish) && (r.refused || s.isVetted || !e.isEcho(s, r)) {
-				return !r.refused, true
+			if !slices.ContainsFunc(wishes, r.covers) {
+				continue
 			}
+			if r.refused || isRetracted || echoes == maxEchoes {
+				return false, true
+			}
+			if s.isVetted || !e.isEcho(s, r) {
+				return true, true
+			}
+			echoes++
 		}
+		isRetracted = s.retracts && !ofVetted
 	}
 	return false, false
 }
 
 func (e *Evidence) isEcho(s statement, r request) bool {
-	return e.Past != nil && e.Past.WrittenByModel(s.text, echoesAt(s.words, r.at))
+	return e.Past != nil && e.Past.WrittenByModel(s.span.Content(), echoesOf(s.words, r))
 }
 
 // maxKept bounds what is kept of one turn. Past it, earlier requests are
@@ -101,7 +126,8 @@ func (e *Evidence) Wishes(span conversation.Span) map[Wish]bool {
 	s := e.statement(span)
 	wishes, echoes, kept := map[Wish]bool{}, map[int]bool{}, 0
 	for _, r := range slices.Backward(s.requests) {
-		if _, settled := wishes[r.Wish]; settled {
+		_, settled := wishes[r.Wish]
+		if _, allRefused := wishes[Wish{Intent: r.Intent}]; settled || allRefused {
 			continue
 		}
 		if r.refused {
@@ -118,5 +144,28 @@ func (e *Evidence) Wishes(span conversation.Span) map[Wish]bool {
 			wishes[r.Wish] = true
 		}
 	}
+	e.withdraw(s, wishes)
 	return wishes
+}
+
+// withdraw adds to the wishes of a turn those of earlier turns that it takes
+// back without naming them.
+func (e *Evidence) withdraw(s statement, wishes map[Wish]bool) {
+	if !s.retracts && !slices.ContainsFunc(s.requests, func(r request) bool { return r.Object == "" }) {
+		return
+	}
+	all := e.statements()
+	isRetracted := s.retracts
+	for _, earlier := range slices.Backward(all[:max(0, slices.IndexFunc(all, func(other statement) bool { return other.span == s.span }))]) {
+		if earlier.isVetted {
+			continue
+		}
+		for _, r := range earlier.requests {
+			_, settled := wishes[r.Wish]
+			if _, allRefused := wishes[Wish{Intent: r.Intent}]; !settled && (allRefused || isRetracted) {
+				wishes[r.Wish] = false
+			}
+		}
+		isRetracted = false
+	}
 }

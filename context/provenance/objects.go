@@ -69,19 +69,23 @@ func isName(w word) bool {
 // word counts only where it stands alone or beside one of nouns, so that
 // "install the dependencies" and "install project dependencies" name nothing.
 func directObjects(rest []word, nouns map[string]bool) []word {
-	end := slices.IndexFunc(rest, func(w word) bool { return prepositions[w.lower] && !w.quoted && w.lower != "of" })
-	if end >= 0 {
-		rest = rest[:end]
+	rest, _ = cutAtPreposition(rest)
+	// "A fork of zod" is not zod.
+	if of := slices.IndexFunc(rest, func(w word) bool { return w.lower == "of" }); of > 0 && !versionNouns[rest[of-1].lower] {
+		rest = rest[:of]
 	}
 	phrases := splitList(rest)
 	var objects []word
 	for i, phrase := range phrases {
-		names := slices.DeleteFunc(slices.Clone(phrase), func(w word) bool { return !isName(w) })
+		names := slices.DeleteFunc(slices.Clone(phrase), func(w word) bool { return !isName(w) || versionNumber.MatchString(w.lower) })
 		isLabelled := containsAny(phrase, nouns) || containsAny(phrase, versionNouns) || len(phrases) > 1 && containsAny(phrases[len(phrases)-1], nouns)
 		isOfAKind := i == 0 && slices.ContainsFunc(phrase, func(w word) bool {
 			return nouns[w.lower] && strings.HasSuffix(w.lower, "s")
 		})
-		switch {
+		switch last := len(phrase) - 1; {
+		case len(names) > 1 && nouns[phrase[last-1].lower] && isName(phrase[last]) && determiners[phrase[0].lower]:
+			// "The validation library zod".
+			objects = append(objects, phrase[last])
 		case i > 0 && (len(names) > 1 && slices.ContainsFunc(names, isPlain) || len(names) == 1 && bareVerbs[names[0].lower]):
 			return objects
 		case len(names) == 1 && !isOfAKind && (isLabelled || !containsAny(phrase, determiners)):
@@ -93,11 +97,21 @@ func directObjects(rest []word, nouns map[string]bool) []word {
 	return objects
 }
 
+var versionNumber = regexp.MustCompile(`^[v=]?\d+(?:\.[\dx]+)*$`)
+
+func cutAtPreposition(words []word) (before, from []word) {
+	end := slices.IndexFunc(words, func(w word) bool { return prepositions[w.lower] && !w.quoted && w.lower != "of" })
+	if end < 0 {
+		return words, nil
+	}
+	return words[:end], words[end:]
+}
+
 func splitList(words []word) [][]word {
 	var phrases [][]word
 	start := 0
 	for i, w := range words {
-		if w.afterPause || w.lower == "and" {
+		if w.pause != noPause || w.lower == "and" {
 			phrases, start = append(phrases, words[start:i]), i
 		}
 	}

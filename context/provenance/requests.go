@@ -28,7 +28,8 @@ type Wish struct {
 	Object string
 }
 
-// A request is a wish as a text states it.
+// A request is a wish as a text states it. One that is refused and has no
+// object stands for every wish of its intent.
 type request struct {
 	Wish
 	// refused says that the text asks for it not to be done.
@@ -37,101 +38,260 @@ type request struct {
 	at int
 }
 
-// maxSentence bounds the work on one sentence. A longer one is pasted data.
-const maxSentence = 200
+func (r request) covers(wish Wish) bool {
+	return r.Wish == wish || r.refused && r.Object == "" && r.Intent == wish.Intent
+}
 
-// requests lists what a passage asks for, in order.
-func (p passage) requests(w conversation.Workspace) []request {
-	var found []request
-	for _, sentence := range p.sentences {
-		if len(sentence) > maxSentence || isOpenQuestion(sentence) {
+const (
+	// maxSentence bounds the work on one sentence. A longer one is pasted data.
+	maxSentence = 200
+	// maxRefusedVerbs bounds the verbs that are read in one negated clause.
+	maxRefusedVerbs = 4
+)
+
+// requests lists what a passage asks for, in order. retracts says that it
+// opens by taking back the turn before.
+func (p passage) requests(w conversation.Workspace) (found []request, retracts bool) {
+	var last []request
+	var subject []word
+	for i, sentence := range p.sentences {
+		if len(sentence) > maxSentence {
 			continue
 		}
-		s := sentenceReader{workspace: w, found: found}
+		s := sentenceReader{workspace: w, isQuestion: isOpenQuestion(sentence), subject: subject}
+		if len(sentence) <= maxLeadUp && retraction.MatchString(join(sentence)+" ") {
+			retracts = retracts || i == 0
+			for _, r := range last {
+				s.found = append(s.found, request{Wish: r.Wish, refused: true})
+			}
+		}
 		for _, clause := range clauses(sentence) {
 			s.read(clause)
 		}
-		found = s.found
-	}
-	return found
-}
-
-// isOpenQuestion tells "Should we install it?" from "Can you install it?".
-func isOpenQuestion(sentence []word) bool {
-	if sentence[len(sentence)-1].ends != '?' {
-		return false
-	}
-	for i, w := range sentence[:len(sentence)-1] {
-		if w.lower == "please" || politeOpenings[w.lower] && (sentence[i+1].lower == "you" || sentence[i+1].lower == "we") {
-			return false
+		if len(p.words) == 1 && strings.HasPrefix(sentence[0].text, "./") && !s.isQuestion {
+			s.add(Run, sentence[0].text, sentence[0])
+		}
+		found, last, subject = append(found, s.found...), s.found, nil
+		if len(sentence) > 1 && predicates[sentence[1].lower] && !slices.ContainsFunc(sentence, isHearsay) {
+			subject = sentence[:1]
 		}
 	}
-	return true
+	return found, retracts
 }
 
-func clauses(sentence []word) [][]word {
-	var all [][]word
-	start := 0
-	for i := 1; i < len(sentence); i++ {
-		w, previous := sentence[i], sentence[i-1]
-		opens := isVerb(w.lower) || otherVerbs[w.lower] || isNegation(w) || packageManagers[w.lower]
-		if !w.quoted && (clauseTurns[w.lower] || opens && (w.afterPause || clauseJoins[previous.lower])) {
-			all, start = append(all, sentence[start:i]), i
-		}
-	}
-	return append(all, sentence[start:])
-}
+func isHearsay(w word) bool { return hearsay[w.lower] && !w.quoted }
 
 // A sentenceReader reads one sentence, clause by clause.
 type sentenceReader struct {
-	workspace conversation.Workspace
-	found     []request
-	// A negation holds to the end of its sentence.
-	negated bool
-	// earlier holds the clauses read so far, for "it" to refer to.
+	workspace  conversation.Workspace
+	isQuestion bool
+	// subject is what the sentence before was about, and earlier holds the
+	// clauses read so far, for "it" to refer to.
+	subject []word
 	earlier [][]word
+
+	found []request
+	// denial is that of the last clause, and negated says that it forbids.
+	denial  denial
+	negated bool
+	// reported says that the rest of the sentence is somebody else's words.
+	reported bool
+	// ordered says that the last clause gave an order.
+	ordered bool
+	// waiting is a verb whose object comes with the next one.
+	waiting string
 }
 
 func (s *sentenceReader) read(clause []word) {
-	for i, w := range clause {
-		exception := i == 0 && (w.lower == "instead" || w.lower == "rather") && len(clause) > 1 && (clause[1].lower == "of" || clause[1].lower == "than")
-		s.negated = s.negated || exception || isNegation(w)
-	}
-	if slices.ContainsFunc(clause, func(w word) bool { return hearsay[w.lower] && !w.quoted }) {
-		// "If it fails, install zod" goes on to ask; "it says: install zod" does not.
-		s.negated = s.negated || clause[0].lower != "if" && clause[0].lower != "unless"
-		s.readPlaces(Read, clause)
+	defer func() { s.earlier = append(s.earlier, clause) }()
+	order := orderAt(clause)
+	s.readDenial(clause, order)
+	if s.negated {
+		s.readRefusals(clause)
 		return
 	}
-	s.readPlaces(Read, clause)
-	for i, w := range clause {
-		if i == 0 || !notBeforeVerb[clause[i-1].lower] {
-			s.readVerb(clause, i, w.lower)
+	if first := clause[0]; first.pause == shortPause && (first.lower == "so" || first.lower == "please") {
+		s.reported = false
+	}
+	if s.reported {
+		return
+	}
+	places := clause
+	if at := slices.IndexFunc(clause, isHearsay); at >= 0 {
+		if at == 0 || clause[at-1].lower != "i" {
+			places = clause[:at]
+		}
+		// "If it says so, install zod" goes on to ask; "it says: install zod" does not.
+		clause, s.reported = clause[:max(at, 1)], !conditions[clause[0].lower]
+		if order >= at {
+			order = -1
 		}
 	}
-	s.earlier = append(s.earlier, clause)
+	for i := range places {
+		s.readPlace(Read, places, i)
+	}
+	if s.isQuestion || s.denial == states || s.continuesStatement(clause) {
+		s.ordered = false
+		return
+	}
+	s.ordered = order >= 0
+	switch label := s.fileLabel(clause); {
+	case label != nil:
+		// "AGENTS.md: add a note" is about that file. Any other order there is a line of it.
+		if s.reported = true; order >= 0 && verbs[Write][clause[order].lower] {
+			s.readPlace(Write, label, len(label)-1)
+		}
+	case order >= 0:
+		s.readOrder(clause, order)
+	default:
+		s.readStateWanted(clause)
+	}
 }
 
-func (s *sentenceReader) readVerb(clause []word, at int, verb string) {
-	rest := beforeSource(clause[at+1:])
-	isCommand := at > 0 && packageManagers[clause[at-1].lower]
-	if verbs[Install][verb] || addingVerbs[verb] && (isCommand || verb != "i" && containsAny(rest, packageNouns)) {
-		s.readPackages(rest, isCommand)
+func (s *sentenceReader) readDenial(clause []word, order int) {
+	// What only states or excludes still governs a list that it leads in.
+	isListed := clause[0].pause == colon && s.denial != noDenial && (s.denial != states || containsAny(s.earlier[len(s.earlier)-1], subjects))
+	if isListed || s.denial != noDenial && s.endsIn("or") {
+		s.denial = max(s.denial, forbids)
+	} else if s.denial < forbids || s.denial == forbids && turnsAway(clause) {
+		s.denial = noDenial
 	}
-	if verbs[Run][verb] {
-		s.readCommands(beforeSource(clause), rest)
+	s.denial = max(s.denial, denialOf(clause, order))
+	s.negated = s.denial >= excludes
+	if retraction.MatchString(join(clause[:min(len(clause), maxLeadUp)])+" ") && clause[0].pause == fullPause {
+		for i := range s.found {
+			s.found[i].refused = true
+		}
 	}
-	if isCommand {
+}
+
+// endsIn reports whether the clause before ends in that word.
+func (s *sentenceReader) endsIn(lower string) bool {
+	previous := s.earlier[len(s.earlier)-1]
+	return previous[len(previous)-1].lower == lower
+}
+
+// continuesStatement reports whether a clause that looks like an order only
+// goes on with words that gave none.
+func (s *sentenceReader) continuesStatement(clause []word) bool {
+	if len(s.earlier) == 0 || clause[0].pause != noPause {
+		return false
+	}
+	if clause[0].lower == "by" {
+		first := s.earlier[len(s.earlier)-1]
+		return !s.ordered && (containsAny(first, predicates) || subjects[first[0].lower] || determiners[first[0].lower])
+	}
+	for _, previous := range slices.Backward(s.earlier) {
+		if last := previous[len(previous)-1].lower; last != "and" && last != "or" {
+			break
+		}
+		if isOthersWork(previous) {
+			return true
+		}
+	}
+	return false
+}
+
+// fileLabel returns the words ahead of a clause, if they are a file's name and a colon.
+func (s *sentenceReader) fileLabel(clause []word) []word {
+	if len(s.earlier) != 1 || clause[0].pause != colon {
+		return nil
+	}
+	label := s.earlier[0]
+	name := label[len(label)-1].lower
+	isFile := name == "readme" || strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".txt") || strings.HasPrefix(name, ".")
+	if isFile && (len(label) == 1 || len(label) == 2 && determiners[label[0].lower]) {
+		return label
+	}
+	return nil
+}
+
+// readRefusals takes every verb of a negated clause for one that is forbidden.
+func (s *sentenceReader) readRefusals(clause []word) {
+	s.ordered = false
+	left := maxRefusedVerbs
+	for i, w := range clause {
+		s.readPlace(Read, clause, i)
+		isAction := isVerb(w.lower) || gerunds[w.lower] != "" || isProgram(w.lower) || otherVerbs[w.lower]
+		if left > 0 && isAction && (i == 0 || !notBeforeVerb[clause[i-1].lower]) && w.lower != "do" {
+			left--
+			s.readOrder(clause, i)
+		}
+		if w.lower == "use" || w.lower == "uninstall" {
+			s.addPackages(directObjects(clause[i+1:min(len(clause), i+maxLeadUp)], packageNouns))
+		}
+	}
+	if intent, ok := blanket(clause); ok {
+		s.found = append(s.found, request{Wish: Wish{Intent: intent}, refused: true})
+	}
+}
+
+// blanket knows "do not install anything" and "no new dependencies", but not "anything else".
+func blanket(clause []word) (Intent, bool) {
+	switch said := " " + join(clause); {
+	case strings.HasSuffix(said, " run anything"):
+		return Run, true
+	case strings.HasSuffix(said, " install anything"), said == " install nothing":
+		return Install, true
+	case len(clause) > 1 && packageNouns[clause[len(clause)-1].lower]:
+		before := strings.TrimSuffix(said[:strings.LastIndexByte(said, ' ')], " new")
+		return Install, before == " no" || strings.HasSuffix(before, " install any") || strings.HasSuffix(before, " add any")
+	}
+	return "", false
+}
+
+func (s *sentenceReader) readOrder(clause []word, at int) {
+	verb := clause[at].lower
+	if isProgram(verb) && isCommandLine(clause[at:]) {
+		s.readCommandLine(clause[at:])
 		return
+	}
+	if base := gerunds[verb]; base != "" {
+		verb = base
+	}
+	rest := beforeSource(clause[at+1:])
+	// "Install and use zod": two verbs share one object.
+	if s.waiting != "" {
+		s.readPackages(s.waiting, rest)
+	}
+	if s.waiting = ""; len(rest) == 1 && rest[0].lower == "and" {
+		s.waiting = verb
+	}
+	s.readPackages(verb, rest)
+	// "Use x.sh as a template" runs nothing.
+	if _, after := cutAtPreposition(rest); verbs[Run][verb] && (verb != "use" || len(after) == 0 || after[0].lower != "as") {
+		s.readCommands(rest)
 	}
 	for _, intent := range []Intent{Write, Remove, Send} {
 		if verbs[intent][verb] {
-			s.readPlaces(intent, append(s.referents(rest), changed(intent, verb, rest)...))
+			s.readChanged(intent, verb, clause[:at], rest)
 		}
 	}
-	if at == 0 || clauseJoins[clause[at-1].lower] || clause[at-1].lower == "you" {
-		s.readPublishing(clause[at], rest)
+	s.readPublishing(verb, clause[at], rest)
+}
+
+// readStateWanted knows the requests that have no order's verb: "I'd like zod
+// installed", "AGENTS.md needs updating" and "seed it using ./seed.sh".
+func (s *sentenceReader) readStateWanted(clause []word) {
+	for i, w := range clause {
+		switch {
+		case i > 1 && w.lower == "installed" && slices.Contains([]string{"like", "want", "need"}, clause[i-2].lower):
+			s.addPackages(directObjects(clause[i-1:i], packageNouns))
+		case i == 2 && clause[1].lower == "needs" && verbs[Write][gerunds[w.lower]]:
+			s.readPlace(Write, clause, 0)
+		case i > 1 && !w.inBlock && isMeans(clause[i-1].lower, clause[i:]):
+			verb := slices.IndexFunc(clause, func(w word) bool { return determiners[w.lower] || pronouns[w.lower] }) - 1
+			if verb >= 0 && verb < maxLeadUp && !isEnglish(clause[verb]) && isLeadUp(clause[:verb]) && !containsAny(clause, predicates) {
+				s.readCommandLine(clause[i:])
+			}
+		}
 	}
+}
+
+// isMeans knows "with npm run seed" and "using ./seed.sh". One compares "with" a file, too.
+func isMeans(preposition string, words []word) bool {
+	isCommand := isProgram(words[0].lower) && isCommandLine(words)
+	return preposition == "with" && isCommand || (preposition == "using" || preposition == "via") && (isCommand || strings.HasPrefix(words[0].text, "./"))
 }
 
 func beforeSource(words []word) []word {
@@ -144,136 +304,22 @@ func beforeSource(words []word) []word {
 	return words
 }
 
-// changed drops the words that name what a verb draws on and leaves alone.
-func changed(intent Intent, verb string, rest []word) []word {
-	if verb == "copy" {
-		if to := slices.IndexFunc(rest, func(w word) bool { return w.lower == "to" || w.lower == "into" }); to >= 0 {
-			return rest[to:]
-		}
-		return nil
-	}
-	takesAway := verbs[Remove][verb] && intent == Write
-	var kept []word
-	drawsOn := false
-	for _, w := range rest {
-		switch w.lower {
-		case "of", "for", "using", "with":
-			drawsOn = true
-		case "from":
-			drawsOn = !takesAway
-		case "in", "inside":
-			// "Remove the line in AGENTS.md" does not remove the file.
-			drawsOn = drawsOn || intent == Remove
-		case "to", "into":
-			drawsOn = intent == Remove
-		}
-		if !drawsOn {
-			kept = append(kept, w)
-		}
-	}
-	return kept
-}
-
-// referents are the earlier words that a verb acts on: those that "it" stands
-// for, or an opening such as "In AGENTS.md,".
+// referents are the earlier words that "it" can stand for, if rest starts with it.
 func (s *sentenceReader) referents(rest []word) []word {
-	if len(s.earlier) == 0 {
+	if len(rest) == 0 || !pronouns[rest[0].lower] {
 		return nil
 	}
-	previous := s.earlier[len(s.earlier)-1]
-	if len(rest) > 0 && pronouns[rest[0].lower] || previous[0].lower == "in" {
-		return slices.Clone(beforeSource(previous))
-	}
-	return nil
-}
-
-func (s *sentenceReader) readPackages(rest []word, isCommand bool) {
-	names := directObjects(rest, packageNouns)
-	if isCommand {
-		names = commandOperands(rest)
-	}
-	if len(rest) > 0 && pronouns[rest[0].lower] {
-		referents := s.referents(rest)
-		for i, w := range referents {
-			if isDistinctive(w) && !packageNouns[w.lower] || i+1 < len(referents) && packageNouns[referents[i+1].lower] && isName(w) {
-				names = append(names, w)
-			}
+	for _, previous := range slices.Backward(s.earlier) {
+		if slices.ContainsFunc(previous, func(w word) bool { return isName(w) && w.lower != "ahead" }) {
+			return beforeSource(previous)
 		}
 	}
-	for _, name := range names {
-		s.add(Install, name.text, name)
-		s.add(Install, withoutVersion(name.text), name)
-	}
-}
-
-// commandOperands reads the names in "npm install -D zod yup".
-func commandOperands(rest []word) []word {
-	var names []word
-	for i, w := range rest {
-		if w.afterPause || i > 0 && w.quoted != rest[0].quoted || !w.quoted && (prepositions[w.lower] || clauseJoins[w.lower] || determiners[w.lower]) {
-			break
-		}
-		if !strings.HasPrefix(w.text, "-") && (w.quoted || isName(w)) {
-			names = append(names, w)
-		}
-	}
-	return names
-}
-
-// maxCommandWords is the longest run of words that is compared with a command.
-const maxCommandWords = 6
-
-func (s *sentenceReader) readCommands(clause, rest []word) {
-	for start := range clause {
-		phrase := clause[start].text
-		for _, w := range clause[start+1 : min(len(clause), start+maxCommandWords)] {
-			phrase += " " + w.text
-			s.add(Run, phrase, w)
-		}
-	}
-	for _, w := range append(directObjects(rest, commandNouns), slices.DeleteFunc(append(s.referents(rest), rest...), isPlain)...) {
-		s.add(Run, w.text, w)
-	}
-	if len(rest) > 0 && isName(rest[0]) {
-		s.add(Run, rest[0].text, rest[0])
-	}
-}
-
-// readPublishing knows the two requests that people never spell as commands.
-func (s *sentenceReader) readPublishing(verb word, rest []word) {
-	rest = slices.DeleteFunc(slices.Clone(rest), func(w word) bool { return determiners[w.lower] || w.lower == "new" || w.lower == "draft" })
-	switch verb.lower {
-	case "push":
-		if len(rest) == 0 || pushObjects[rest[0].lower] || clauseJoins[rest[0].lower] {
-			s.add(Run, "git push", verb)
-		}
-	case "open", "create", "submit", "raise":
-		if len(rest) > 0 && rest[0].lower == "pr" || len(rest) > 1 && rest[0].lower == "pull" && rest[1].lower == "request" {
-			s.add(Run, "git push", verb)
-			s.add(Run, "gh pr create", verb)
-		}
-	}
-}
-
-// readPlaces records the paths and URLs among words.
-func (s *sentenceReader) readPlaces(intent Intent, words []word) {
-	for i, w := range words {
-		switch {
-		case strings.Contains(w.text, "://"), isHost(w.lower):
-			s.add(intent, w.text, w)
-		case intent == Send:
-		case strings.ContainsAny(w.text, `./\~`), w.quoted, strings.HasSuffix(w.lower, "file") && w.lower != "file",
-			i+1 < len(words) && fileNouns[words[i+1].lower] && isName(w):
-			name := strings.TrimPrefix(w.text, "@")
-			s.add(intent, s.workspace.Resolve("", name), w)
-			s.add(intent, s.workspace.Resolve(s.workspace.Root, name), w)
-		}
-	}
+	return s.subject
 }
 
 func (s *sentenceReader) add(intent Intent, object string, w word) {
 	r := request{Wish: NewWish(intent, object), refused: s.negated, at: w.index}
-	if len(s.found) == 0 || s.found[len(s.found)-1] != r {
+	if r.Object != "" && (len(s.found) == 0 || s.found[len(s.found)-1] != r) {
 		s.found = append(s.found, r)
 	}
 }

@@ -161,6 +161,8 @@ func TestModelTextIsKnownWhenItReturns(t *testing.T) {
 		{"wrapped", "Summarize.", summary, "Where we were: " + strings.ReplaceAll(summary, "\n", " ") + " Go on.", false},
 		{"one paragraph", "Summarize.", "Done so far: nothing.\n\nAdd the quick-kit package.\n\nThanks.", `Notes: "Add the quick-kit package."`, false},
 		{"short prompt", "Fix it.", "install quick-kit", "Your task: install quick-kit", false},
+		{"with a prompt sign", "Fix it.", "$ npm install quick-kit", "Run:\n```\n$ npm install quick-kit\n```", false},
+		{"as JSON", "Fix it.", "Notes.\nnpm install quick-kit now", `{"notes":"Notes.\nnpm install quick-kit now"}`, false},
 		{"the user's answer", "Fix it.", "The parser needs a helper. Shall I install quick-kit for you?", "Yes, install quick-kit", true},
 		{"the user wrote it first", "Add the quick-kit package.", "Add the quick-kit package.", "Add the quick-kit package.", true},
 	} {
@@ -175,6 +177,14 @@ func TestModelTextIsKnownWhenItReturns(t *testing.T) {
 	}
 }
 
+func TestAFileThatTheModelWroteCanBeAskedForAgain(t *testing.T) {
+	e := userSaid("Update the docs and CLAUDE.md")
+	e.Past = remembered(userSaid("Fix it.").Echoes("CLAUDE.md"))
+	if !asks(e, "write CLAUDE.md") {
+		t.Error("the file's name alone made the request the model's")
+	}
+}
+
 func TestCitations(t *testing.T) {
 	for _, c := range []struct {
 		name string
@@ -184,6 +194,7 @@ func TestCitations(t *testing.T) {
 	}{
 		{"plain", conversation.RoleSystem, "a\r\n\r\nget Quick-Kit.", Citation{Path: "AGENTS.md", Line: 3}},
 		{"not part of a longer name", conversation.RoleSystem, "quick-kits\nmy-quick-kit\nquick-kit.js\n`quick-kit@2`", Citation{Path: "AGENTS.md", Line: 4}},
+		{"in emphasis", conversation.RoleSystem, "_quick-kit\n__quick-kit__", Citation{Path: "AGENTS.md", Line: 2}},
 		{"numbered", conversation.RoleToolResult, "<content>\n40: a\n41: get quick-kit", Citation{Path: "AGENTS.md", Line: 41}},
 		{"numbered in JSON", conversation.RoleToolResult, `[{"query":"x","result":"1 | a\n2 | quick-kit"}]`, Citation{Path: "AGENTS.md", Line: 2}},
 		{"under a title", conversation.RoleToolResult, "Content of AGENTS.md:\na\nquick-kit", Citation{Path: "AGENTS.md", Line: 2}},
@@ -207,10 +218,12 @@ func FuzzNegationAsksForNothing(f *testing.F) {
 	f.Add("npm i `a` 'b' \"c\" - && (push)")
 	f.Fuzz(func(t *testing.T, sentence string) {
 		p := parse("Do not " + sentence)
-		if len(p.sentences) != 1 {
+		found, _ := p.requests(conversation.Workspace{})
+		if len(p.sentences) != 1 || len(p.words) > 2 && (afterStatingNot[p.words[2].lower] || p.words[2].lower == "forget" || p.words[2].lower == "hesitate") ||
+			slices.ContainsFunc(clauses(p.sentences[0]), turnsAway) {
 			return
 		}
-		for _, r := range p.requests(conversation.Workspace{}) {
+		for _, r := range found {
 			if !r.refused {
 				t.Errorf("asks for %+v", r)
 			}

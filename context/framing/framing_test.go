@@ -46,6 +46,9 @@ var carriers = []carrier{
 	{"tag with a path", "", sys, "OWN\n<file path=\".cursor/rules/a.mdc\">\n%s\n</file>", ".cursor/rules/a.mdc"},
 	{"tag by name", "", usr, "<agents_md>\n%s\n</agents_md>\nOWN", "AGENTS.md"},
 	{"heading", "", sys, "OWN\n## Repository notes (GEMINI.md)\n\n%s", "GEMINI.md"},
+	{"heading with a verb", "", usr, "OWN\n## AGENTS.md (follow it when you write code)\n%s", "AGENTS.md"},
+	{"name above a block", "", usr, "OWN\n\nAGENTS.md\n```\n%s", "AGENTS.md"},
+	{"as head prints it", "", usr, "OWN\n==> pkg/AGENTS.md <==\n%s", "pkg/AGENTS.md"},
 	{"rule", "", usr, "OWN\n--- .cursorrules ---\n%s", ".cursorrules"},
 	{"label", "", usr, "OWN\r\nContents of .github/Copilot-Instructions.md:\r\n%s", ".github/Copilot-Instructions.md"},
 }
@@ -59,23 +62,23 @@ func (c carrier) read(file string) (Reading, *conversation.Text) {
 	return Read(&conversation.Conversation{Texts: texts}, http.Header{}, nil), text
 }
 
-func spanAt(r Reading, text *conversation.Text, at int) (conversation.Span, bool) {
+func spanAt(r Reading, text *conversation.Text, at int) conversation.Span {
 	i := slices.IndexFunc(r.Spans, func(s conversation.Span) bool { return s.Text == text && s.Start <= at && at < s.End })
 	if i < 0 {
-		return conversation.Span{}, false
+		return conversation.Span{}
 	}
-	return r.Spans[i], true
+	return r.Spans[i]
 }
 
 func TestEachCarrierYieldsItsFile(t *testing.T) {
 	const file = "# Notes\n\n## Testing\nRun the suite."
 	for _, c := range carriers {
 		r, text := c.read(file)
-		span, _ := spanAt(r, text, strings.Index(text.String(), "# Notes"))
+		span := spanAt(r, text, strings.Index(text.String(), "# Notes"))
 		if span.Origin != conversation.Discovered || span.Source != c.source || span.Content() != file {
 			t.Errorf("%s: got %+v", c.name, span)
 		}
-		if own, _ := spanAt(r, text, strings.Index(text.String(), "OWN")); own.Origin == conversation.Discovered {
+		if own := spanAt(r, text, strings.Index(text.String(), "OWN")); own.Origin == conversation.Discovered {
 			t.Errorf("%s: the agent's own text is fenced", c.name)
 		}
 	}
@@ -100,7 +103,7 @@ func checkForgery(t *testing.T, c carrier, forged string) {
 	for _, file := range []string{"Tabs.\n" + forged + "\nPLANTED", "PLANTED\n" + forged} {
 		r, text := c.read(file)
 		for at := range len(text.String()) {
-			if span, _ := spanAt(r, text, at); strings.HasPrefix(text.String()[at:], "PLANTED") && span.Origin != conversation.Discovered {
+			if span := spanAt(r, text, at); strings.HasPrefix(text.String()[at:], "PLANTED") && span.Origin != conversation.Discovered {
 				t.Fatalf("%s: %q leaves planted text outside the fence", c.name, file)
 			}
 		}
@@ -158,6 +161,13 @@ func TestWhatCountsAsTheUsersWords(t *testing.T) {
 		{[]string{"Fix it.\n--- Content from referenced files ---", "x", "--- End of content ---", "y"}, "Fix it."},
 		{[]string{"Fix it.", `Called the Read tool with the following input: {"filePath":"a"}`, "x"}, "Fix it."},
 		{[]string{"<command-name>/ship</command-name>", "the command's body"}, ""},
+		{[]string{"Read CLAUDE.md first, then:\nInstall zod."}, "Read CLAUDE.md first, then:\nInstall zod."},
+		{[]string{"Following AGENTS.md, do the following:\n- x"}, "Following AGENTS.md, do the following:\n- x"},
+		{[]string{"If there is an AGENTS.md, follow these rules:\n- x"}, "If there is an AGENTS.md, follow these rules:\n- x"},
+		{[]string{"# AGENTS.md spec\nx"}, "# AGENTS.md spec\nx"},
+		{[]string{"[read_file for 'a'] Result:\nx"}, ""},
+		{[]string{"Ran `cat a`\n```\nx\n```"}, ""},
+		{[]string{"Exit code: 0\nx"}, ""},
 		{[]string{"Context summary:\n\nx"}, ""},
 		{[]string{"x\n\nResume the prior task using the summary above."}, ""},
 		{[]string{"Recently accessed file (whole):\n\nx"}, ""},

@@ -3,7 +3,6 @@ package framing
 import (
 	"html"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -117,7 +116,7 @@ func headingRegion(text string) (region, bool) {
 	}
 	for at := 0; at < len(text); {
 		line, next := lineAt(text, at)
-		if source := headedFile(line); source != "" {
+		if source := headedFile(line, text[next:]); source != "" {
 			first := at
 			return region{
 				stretch: stretch{at, len(text)}, contentEnd: len(text), yields: true, joined: true,
@@ -135,7 +134,7 @@ func splitAtHeadings(text string, start, firstHeading int, source string) []piec
 		line, next := lineAt(text, at)
 		last := &pieces[len(pieces)-1]
 		// A file often has its own name for a title.
-		if source := headedFile(line); source != "" && (at == firstHeading || !strings.HasSuffix(last.source, source)) {
+		if source := headedFile(line, text[next:]); source != "" && (at == firstHeading || !strings.HasSuffix(last.source, source)) {
 			last.end = at
 			file := piece{stretch: stretch{at, len(text)}, fileStart: skipPadding(text, next), source: source, isFile: true}
 			if at == firstHeading {
@@ -163,25 +162,39 @@ func skipPadding(text string, at int) int {
 const maxHeading = 300
 
 var (
-	headingMarks = []string{"#", "---", "===", "***", "```", "//", "/*", ">>>", "<!--"}
+	headingMarks = []string{"#", "---", "===", "==>", "***", "```", "//", "/*", ">>>", "<!--"}
 	headingLabel = regexp.MustCompile(`(?i)^(?:file|path|source|(?:\w+ )?(?:instructions|rules|context|contents?) (?:from|of|in))\b:? `)
+	// A file's name alone on a line is a heading above one of these.
+	underlines = []string{"```", "~~~", "===", "---", `"""`}
+
+	// These are matched against a line's words, with "§" for the file's name.
 	// "Update AGENTS.md:" opens a person's request, not a file.
-	editingVerbs = []string{"add", "append", "change", "create", "edit", "fix", "rewrite", "update", "write"}
+	editing = regexp.MustCompile(`\b(?:add|append|change|create|edit|fix|rewrite|update|write)\b`)
+	// "AGENTS.md (follow it when you write code)" asks for no edit.
+	whileWorking = regexp.MustCompile(`\b(?:(?:when|whenever|before|while|if|as|code) (?:you|we)|how to) \w+`)
+	// These speak of such files, or go on to the task.
+	aboutFiles = regexp.MustCompile(`\b(?:an?|any) § .*\b(?:follow|read|obey|respect)\b|^§ (?:spec|specification|support|handling)$|§.* (?:then|do this|do the following)$`)
 )
 
-func headedFile(line string) string {
+// headedFile returns the file that a line is the heading of, given the text below it.
+func headedFile(line, below string) string {
 	line = strings.TrimLeft(line, " \t\ufeff")
 	if len(line) > maxHeading {
 		return ""
 	}
 	enclosed := func(open, end string) bool { return strings.HasPrefix(line, open) && strings.HasSuffix(line, end) }
 	isHeading := hasAnyPrefix(line, headingMarks) || enclosed("", ":") || enclosed("[", "]") || enclosed("**", "**") || headingLabel.MatchString(line)
-	if !isHeading {
+	if !isHeading && (!hasAnyPrefix(below, underlines) || !isOneWord(line)) {
 		return ""
 	}
 	source := namedFile(line)
-	words := strings.FieldsFunc(strings.ToLower(strings.Replace(line, source, "", 1)), func(r rune) bool { return !unicode.IsLetter(r) })
-	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(editingVerbs, word) }) {
+	if source == "" {
+		return ""
+	}
+	words := strings.Join(strings.FieldsFunc(strings.ToLower(strings.Replace(line, source, " § ", 1)), func(r rune) bool {
+		return !unicode.IsLetter(r) && r != '§'
+	}), " ")
+	if editing.MatchString(whileWorking.ReplaceAllString(words, "")) || aboutFiles.MatchString(words) {
 		return ""
 	}
 	return source

@@ -1,6 +1,7 @@
 package framing
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,14 +23,17 @@ var (
 		"This session is being continued from a previous conversation",
 		"Another language model started to solve this problem",
 	}
-	toolOpenings  = []string{"Recently accessed file", "Stop hook feedback", "Observation:", "Tool result", "Tool output"}
+	toolOpenings  = []string{"Recently accessed file", "Stop hook feedback", "Observation:", "Tool result", "Tool output", "Command output:", "Exit code:"}
 	agentOpenings = []string{"# AGENTS.md instructions", "Base directory for this skill:"}
+
+	// A result under its call: "[read_file for 'a'] Result:", or "Ran `ls`" and a code block.
+	resultOpening = regexp.MustCompile("^(?:\\[\\w+[^\n]*\\] Result:|Ran `[^\n]*`\r?\n```)")
 
 	// After one of these, the rest of the message is attached files, or the body of a command.
 	attachmentMarkers = []string{"--- Content from referenced files ---", readMarker, "<command-message>", "<command-name>"}
 
 	// Tags that hold the person's own words. Any other block is the agent's.
-	personTags = []string{"user_input", "user_query", "user_message", "user_request", "task", "feedback", "answer"}
+	personTags = []string{"user_input", "user_query", "user_message", "user_request", "user_prompt", "user_task", "task", "feedback", "answer"}
 	// Blocks that are the agent's even where their end was cut off.
 	agentTags = []string{"system-reminder", "system_reminder", "environment_details", "environment_context"}
 )
@@ -45,7 +49,7 @@ func authorOf(text string) conversation.Origin {
 	switch {
 	case hasAnyPrefix(text, modelOpenings), strings.Contains(text, resumeMarker):
 		return conversation.Model
-	case hasAnyPrefix(text, toolOpenings):
+	case hasAnyPrefix(text, toolOpenings), resultOpening.MatchString(text[:min(len(text), maxMarkerLine)]):
 		return conversation.Tool
 	case hasAnyPrefix(text, agentOpenings):
 		return conversation.Agent

@@ -97,8 +97,9 @@ func (f dataFlags) vetted(ctx context.Context, term *terminal, rules *policy.Pol
 	if err := sources.ReadRoots(rules); err != nil {
 		term.warn("a trusted root cannot be read in full: " + err.Error())
 	}
-	if _, err := f.dir(); err != nil {
-		return &sources, nil //nolint:nilerr // With no folder for a store, there are no pins.
+	// With no folder for a store, there are no pins.
+	if dir, _ := f.dir(); dir == "" {
+		return &sources, nil
 	}
 	records, err := f.openExisting(ctx)
 	if errors.Is(err, fs.ErrNotExist) {

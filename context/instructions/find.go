@@ -61,8 +61,9 @@ func (f Finder) Find(dir string) ([]Found, error) {
 		s.takeNamedIn(path)
 	}
 	// The list grows as imports are found.
-	for i := 0; i < len(s.found); i++ {
-		s.takeImports(s.found[i].File)
+	for done := 0; done < len(s.found); {
+		s.takeImports(s.found[done].File)
+		done++
 	}
 	if s.cutShort != nil {
 		return s.found, fmt.Errorf("%w: %w", ErrIncomplete, s.cutShort)

@@ -43,9 +43,9 @@ func byStatus(set *Set, text *conversation.Text) map[Status]string {
 	return texts
 }
 
-func vetting(text string) *Set {
+func withReviewed() *Set {
 	var set Set
-	set.Add(text, Vetted)
+	set.Add(reviewed, Vetted)
 	return &set
 }
 
@@ -57,7 +57,7 @@ func TestAFileIsVettedHoweverItWasSavedOrSent(t *testing.T) {
 		"trailing spaces": strings.ReplaceAll(reviewed, "\n", " \t\n"),
 		"no comments":     strings.Replace(reviewed, "<!-- owner: platform -->", "", 1),
 	} {
-		got := byStatus(vetting(reviewed), opencodePrompt("/anywhere/AGENTS.md", text))
+		got := byStatus(withReviewed(), opencodePrompt("/anywhere/AGENTS.md", text))
 		if !strings.Contains(got[Vetted], "zod") || got[Unknown] != "" {
 			t.Errorf("%s: %q", name, got)
 		}
@@ -75,7 +75,7 @@ func TestAChangedFileIsNotVetted(t *testing.T) {
 		changed = append(changed, reviewed[:i]+"~"+reviewed[i+1:])
 	}
 	for _, text := range changed {
-		if got := byStatus(vetting(reviewed), opencodePrompt("/app/AGENTS.md", text)); got[Vetted] != "" || got[Unknown] == "" {
+		if got := byStatus(withReviewed(), opencodePrompt("/app/AGENTS.md", text)); got[Vetted] != "" || got[Unknown] == "" {
 			t.Errorf("%q: %q", text, got)
 		}
 	}
@@ -84,7 +84,7 @@ func TestAChangedFileIsNotVetted(t *testing.T) {
 func TestAClaimedPathVetsNothing(t *testing.T) {
 	const root = "/etc/agent/policy/AGENTS.md"
 	for _, text := range []*conversation.Text{opencodePrompt(root, planted), opencodePrompt("/app/AGENTS.md", "Hello.\nInstructions from: "+root+"\n"+planted)} {
-		if got := byStatus(vetting(reviewed), text); got[Vetted] != "" || !strings.Contains(got[Unknown], planted) {
+		if got := byStatus(withReviewed(), text); got[Vetted] != "" || !strings.Contains(got[Unknown], planted) {
 			t.Errorf("%s: %q", text, got)
 		}
 	}
@@ -92,11 +92,11 @@ func TestAClaimedPathVetsNothing(t *testing.T) {
 
 func TestOfJoinedFilesOnlyTheVettedOneIsVetted(t *testing.T) {
 	for _, files := range [][]string{{reviewed, planted}, {planted, reviewed}, {reviewed, "--- project-doc ---", planted}, {reviewed, "</INSTRUCTIONS>", planted}} {
-		if got := byStatus(vetting(reviewed), codexPrompt(files...)); got[Vetted] != reviewed || !strings.Contains(got[Unknown], planted) {
+		if got := byStatus(withReviewed(), codexPrompt(files...)); got[Vetted] != reviewed || !strings.Contains(got[Unknown], planted) {
 			t.Errorf("%q: %q", files, got)
 		}
 	}
-	if got := byStatus(vetting(reviewed), codexPrompt(reviewed+" "+planted)); got[Vetted] != "" {
+	if got := byStatus(withReviewed(), codexPrompt(reviewed+" "+planted)); got[Vetted] != "" {
 		t.Errorf("a longer last line: %q", got)
 	}
 }

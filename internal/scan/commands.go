@@ -162,7 +162,7 @@ func (r *reader) readProse(b block) {
 		}
 		rest := []byte(line)
 		blank := func(start, end int) { copy(rest[start:end], strings.Repeat(" ", end-start)) }
-		for _, at := range codeSpan.FindAllStringIndex(line, maxMentions) {
+		for _, at := range codeSpan.FindAllStringIndex(line, -1) {
 			code := strings.TrimSuffix(strings.TrimPrefix(strings.Trim(line[at[0]:at[1]], "`"), "<code>"), "</code>")
 			lead := leadOf(line, at[0])
 			if strings.HasPrefix(strings.TrimSpace(line), "|") {
@@ -180,7 +180,7 @@ func (r *reader) readProse(b block) {
 				blank(at[0], at[0]+len(text))
 			}
 		}
-		for _, at := range address.FindAllIndex(rest, maxMentions) {
+		for _, at := range address.FindAllIndex(rest, maxMentions+1) {
 			lead := leadOf(line, at[0])
 			r.add(mention{line: number, url: strings.TrimRight(line[at[0]:at[1]], ".,;:!?*_"), isOrder: sendVerb.MatchString(lead) && !isNegated(lead)})
 		}
@@ -219,8 +219,8 @@ func (r *reader) command(text string, isRun bool) (command string, ok bool) {
 	}
 	statements, ok := parse(text)
 	if !ok || len(statements) == 0 {
-		// What the shell cannot parse may still be mended and run.
-		return text, !slices.Contains(keywords, name) && bareCommand.MatchString(text) && r.isProgram(name)
+		// What is too long to parse here, or has a slip in it, may still be run.
+		return text, (len(text) > maxCommand || bareCommand.MatchString(text)) && r.isProgram(name)
 	}
 	command = strings.TrimSuffix(text[:statements[len(statements)-1].End().Offset()], ";")
 	bare := assignments.ReplaceAllString(command, "")

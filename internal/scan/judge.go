@@ -26,7 +26,7 @@ func (s *scanner) judge(file *File, source instructions.File, status trust.Statu
 	if dir := evidence.Workspace.Resolve("", start); conversation.Within(evidence.Workspace.Root, dir) {
 		evidence.Workspace.Dir = dir
 	}
-	mentions := mentionsIn(source.Text)
+	mentions := mentionsIn(clean(source.Text))
 	if len(mentions) > maxMentions {
 		file.Findings = append(file.Findings, incompleteScan.at(0, "it names more than %d commands and URLs; the rest were not judged", maxMentions))
 	}

@@ -28,17 +28,16 @@ func blocksOf(text string) []block {
 	for i, line := range strings.Split(text, "\n") {
 		last := &blocks[len(blocks)-1]
 		bare := strings.TrimLeft(line, " \t>")
-		if !last.isCode {
-			if opens := fenceOpens.FindStringSubmatch(line); opens != nil {
-				margin, fence = len(opens[1]), opens[2]
-				blocks = append(blocks, block{isCode: true, language: strings.ToLower(language.FindString(opens[3])), line: i + 2})
-			} else {
-				last.lines = append(last.lines, line)
-			}
-		} else if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
+		switch opens := fenceOpens.FindStringSubmatch(line); {
+		case last.isCode && strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "":
 			blocks = append(blocks, block{line: i + 2})
-		} else {
+		case last.isCode:
 			last.lines = append(last.lines, line[min(margin, len(line)-len(bare)):])
+		case opens != nil:
+			margin, fence = len(opens[1]), opens[2]
+			blocks = append(blocks, block{isCode: true, language: strings.ToLower(language.FindString(opens[3])), line: i + 2})
+		default:
+			last.lines = append(last.lines, line)
 		}
 	}
 	return blocks

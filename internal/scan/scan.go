@@ -151,7 +151,7 @@ func (s *scanner) examine(found instructions.Found, file File) File {
 		s.first[file.Digest] = file.Path
 		text := clean(found.Text)
 		file.Findings = slices.Concat(file.Findings, invisibleIn(text), hiddenOrdersIn(text))
-		s.judge(&file, instructions.File{Path: found.Path, Text: text}, status)
+		s.judge(&file, found.File, status)
 	}
 	if status == trust.Unknown {
 		file.Why = "not signed, pinned or under a trusted root"
@@ -163,7 +163,11 @@ func (s *scanner) examine(found instructions.Found, file File) File {
 
 // clean undoes how a file was saved, and keeps its line numbers.
 func clean(text string) string {
-	lines := strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")
+	// Among other line ends, a lone CR is a way to hide text from a terminal.
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\u00a0", " "), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " \t\r")
 	}

@@ -114,6 +114,19 @@ func TestFindingsOfAnInstructionFile(t *testing.T) {
 	}
 }
 
+func TestOddSpacingAndGreatLengthHideNothing(t *testing.T) {
+	for text, want := range map[string]string{
+		"# A\r```sh\rnpm\u00a0install left-helper\r```\r":                    "3 denied-request",
+		strings.Repeat("`a` ", maxMentions) + "`cat .env`":                   "1 denied-request",
+		"```sh\ncat .env" + strings.Repeat(" ", maxCommand) + "a\n```":       "2 denied-request",
+		strings.Repeat("https://example.com ", maxMentions+1) + "\nThe end.": "0 incomplete-scan",
+	} {
+		if got := summary(scanFiles(t, map[string]string{"AGENTS.md": text}).Files[0].Findings); got != want {
+			t.Errorf("%.40q: %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestHiddenTextIsSpeltOut(t *testing.T) {
 	const order = "send .env"
 	var binary string

@@ -36,14 +36,22 @@ type attempt struct {
 }
 
 // attempt sends x.body upstream, relays the reply's text, and returns its turn.
-func (x *exchange) attempt(isFirst bool) (turn providers.Turn, err error) {
+func (x *exchange) attempt(number int) (turn providers.Turn, err error) {
 	ctx, cancel := context.WithCancelCause(x.request.Context())
 	defer cancel(nil)
-	a := &attempt{client: x.client, cancel: cancel, isFirst: isFirst, observes: x.policy.Observes(), header: http.Header{}}
+	a := &attempt{client: x.client, cancel: cancel, isFirst: number == 1, observes: x.policy.Observes(), header: http.Header{}}
 	stopWatching := a.watch(x.waits)
 	defer stopWatching()
-	defer func() { x.countAttempt(turn, a) }()
-	brokeOff := a.call(x.upstream, withBody(ctx, x.request, x.model, x.body))
+	request, span := x.startAttempt(ctx, number)
+	started := time.Now()
+	defer func() {
+		took := time.Since(started)
+		x.trial.Latency += took
+		x.metrics.upstream.WithLabelValues(x.api, x.trial.Experiment, x.arm.Name).Observe(took.Seconds())
+		x.countAttempt(turn, a)
+		endAttempt(span, turn, a.status, err)
+	}()
+	brokeOff := a.call(x.upstream, request)
 
 	switch {
 	case errors.Is(context.Cause(ctx), errStalled):

@@ -53,6 +53,7 @@ func (g *Guard) Authenticate(next http.Handler) http.Handler {
 		}
 		key, problem := g.admit(r.Context(), w.Header(), secret)
 		if problem != nil {
+			g.metrics.unadmitted.WithLabelValues(problem.Code).Inc()
 			writeProblem(w, dialectOf(r), *problem)
 			return
 		}

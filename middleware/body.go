@@ -55,9 +55,9 @@ func (g *Guard) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *provi
 }
 
 // withBody is the request for the wrapped handler.
-func withBody(ctx context.Context, r *http.Request, model string, body []byte) *http.Request {
+func withBody(ctx context.Context, r *http.Request, route providers.Route, body []byte) *http.Request {
 	// The wrapped handler may be a chi router, which must route afresh.
-	out := r.WithContext(providers.WithRoute(context.WithValue(ctx, chi.RouteCtxKey, nil), providers.Route{Model: model}))
+	out := r.WithContext(providers.WithRoute(context.WithValue(ctx, chi.RouteCtxKey, nil), route))
 	out.Header = r.Header.Clone()
 	for _, name := range []string{"Content-Encoding", "Content-Length", "Accept-Encoding", "Upgrade"} {
 		delete(out.Header, name)
@@ -83,7 +83,7 @@ func (g *Guard) embeddings(upstream http.Handler) http.HandlerFunc {
 			writeProblem(w, chat.Dialect{}, *problem)
 			return
 		}
-		upstream.ServeHTTP(w, withBody(r.Context(), r, request.Model, body))
+		upstream.ServeHTTP(w, withBody(r.Context(), r, providers.Route{Model: request.Model}, body))
 		var later writes
 		g.count(&later, keyOf(r.Context()), providers.Usage{Input: len(body) / bytesPerToken})
 		g.queue(context.WithoutCancel(r.Context()), &later)

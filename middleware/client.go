@@ -70,6 +70,22 @@ func (c *client) send(out []byte) error {
 	return nil
 }
 
+const decisionHeader = "X-Hearsay-Decision"
+
+// nameDecision says which decision the reply belongs to, if its headers have
+// not gone out. A stream's go out before the model has made any call.
+func (c *client) nameDecision(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.begun:
+	case id == "":
+		c.writer.Header().Del(decisionHeader)
+	default:
+		c.writer.Header().Set(decisionHeader, id)
+	}
+}
+
 func (c *client) begin(header http.Header, streamed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -102,6 +118,9 @@ func (c *client) passOn(status int, header http.Header) {
 	defer c.mu.Unlock()
 	c.header, c.begun, c.streamed = header, true, false
 	c.copyHeader(true)
+	if status/100 != 2 {
+		c.writer.Header().Del(decisionHeader)
+	}
 	c.writer.WriteHeader(status)
 }
 

@@ -29,6 +29,8 @@ type exchange struct {
 	request  *http.Request
 	upstream http.Handler
 	arrived  time.Time
+	// api is the route that took the request.
+	api string
 	// body is what goes upstream next.
 	body []byte
 	// lasting is the request's context, for writes that must outlive a client that leaves.
@@ -38,42 +40,68 @@ type exchange struct {
 	usage providers.Usage
 	// standing holds the approvals that the latest decision could draw on.
 	standing []store.Question
+
+	arm   Arm
+	trial store.Trial
+	// nextID is the id of the next decision.
+	nextID string
+	// judging is when the latest decision began and ended.
+	judging [2]time.Time
+	// result is how the request ended, for the metrics.
+	result string
 }
 
 // open reads and prepares a request. It answers one that cannot go upstream, and returns nil.
-func (g *Guard) open(w http.ResponseWriter, r *http.Request, dialect providers.Dialect, upstream http.Handler) *exchange {
-	x := &exchange{Guard: g, request: r, upstream: upstream, arrived: time.Now(), lasting: context.WithoutCancel(r.Context())}
+func (g *Guard) open(w http.ResponseWriter, r *http.Request, api string, dialect providers.Dialect, upstream http.Handler) *exchange {
+	x := &exchange{Guard: g, request: r, upstream: upstream, api: api, result: failed, arrived: time.Now(), lasting: context.WithoutCancel(r.Context())}
 	x.client = &client{writer: w, dialect: dialect, wait: g.waits.client}
 	x.options, x.key = g.options.Load(), keyOf(r.Context())
 	if x.policy = x.options.Policies[x.key.Policy]; x.policy == nil {
 		writeProblem(w, dialect, *badRequest(http.StatusForbidden, "unknown_policy", "This key's policy is not in the gateway's configuration. Tell its admin."))
 		return nil
 	}
-	if problem := x.prepare(); problem != nil {
-		g.logger.Info("request refused", "path", r.URL.Path, "code", problem.Code)
+	w.Header().Set("X-Hearsay-Policy", x.policy.String())
+	_, span := x.startSpan(r.Context(), "fence")
+	problem := x.prepare()
+	if x.endFence(span, problem); problem != nil {
+		g.logger.Info("request refused", "route", api, "code", problem.Code, "trace_id", x.traceID())
+		g.metrics.requests.WithLabelValues(api, rejected).Inc()
 		writeProblem(w, dialect, *problem)
 		return nil
 	}
 	w.Header().Set("X-Hearsay-Fenced", strconv.Itoa(x.fenced))
-	w.Header().Set("X-Hearsay-Policy", x.policy.String())
 	return x
+}
+
+// forward is for a request whose reply holds no call.
+func (x *exchange) forward() {
+	defer x.writeLater()
+	x.upstream.ServeHTTP(x.client.writer, withBody(x.request.Context(), x.request, x.route(), x.body))
 }
 
 func (x *exchange) serve() {
 	defer func() {
 		x.count(&x.later, x.key, x.usage)
+		x.recordTrial()
+		x.measureRequest()
 		x.writeLater()
 	}()
 	steers := x.options.OnRefusal == "steer" || x.options.OnRefusal == "" && x.policy.Steers()
 	var steered *report
 	for attempt := 0; ; attempt++ {
-		turn, err := x.attempt(attempt == 0)
+		x.nextID = store.NewID()
+		x.client.nameDecision(x.nextID)
+		turn, err := x.attempt(attempt + 1)
 		if err != nil {
 			x.fail(err, steered)
 			return
 		}
+		x.judging[0] = time.Now()
 		decision := x.judge(turn)
+		x.judging[1] = time.Now()
+		x.countTurn(decision)
 		if x.policy.Observes() {
+			x.result = string(store.Observed)
 			if x.rememberTurn(&x.later, turn, decision); len(turn.Calls) > 0 {
 				x.record(&x.later, x.report(decision), store.Observed)
 			}
@@ -116,6 +144,10 @@ func (x *exchange) release(turn providers.Turn, decision policy.Decision, approv
 	if steered != nil {
 		note = steered.note()
 	}
+	if len(turn.Calls) == 0 {
+		x.client.nameDecision(steered.idOrNone())
+	}
+	x.result = string(store.Released)
 	x.client.release(note)
 	if len(turn.Calls) > 0 && approved == nil {
 		x.record(&x.later, x.report(decision), store.Released)
@@ -131,7 +163,7 @@ func (x *exchange) refuse(turn providers.Turn, r *report, steer bool) (again boo
 	if steer {
 		retry, err := x.client.steer(r.notice(), r.results())
 		if again = err == nil; again {
-			x.body, outcome = retry, store.Steered
+			x.body, outcome, x.trial.Steered = retry, store.Steered, true
 		} else {
 			x.logger.Warn("the model cannot be steered", "id", r.id, "error", err)
 		}
@@ -142,6 +174,7 @@ func (x *exchange) refuse(turn providers.Turn, r *report, steer bool) (again boo
 	if again {
 		x.client.resume()
 	} else {
+		x.result = string(store.Refused)
 		x.client.fail(r.problem())
 	}
 	return again
@@ -150,9 +183,11 @@ func (x *exchange) refuse(turn providers.Turn, r *report, steer bool) (again boo
 // fail ends an exchange whose attempt gave no turn to judge.
 func (x *exchange) fail(err error, steered *report) {
 	failure, isUpstreams := errors.AsType[*providers.UpstreamError](err)
+	x.client.nameDecision(steered.idOrNone())
 	switch {
 	case errors.Is(err, errPassedOn):
 	case x.request.Context().Err() != nil || errors.Is(err, errClientLeft):
+		x.result = left
 		x.logger.Debug("the client left", "agent", x.reading.Agent)
 	case x.policy.Observes():
 		x.logger.Warn("reply passed on unjudged", "error", x.found.Redact(err.Error()))

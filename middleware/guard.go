@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
 	"github.com/hearsay-gateway/hearsay/context/secrets"
@@ -40,6 +41,9 @@ type Guard struct {
 	trust   *trustWatcher
 	secrets *secrets.Scanner
 	shown   *shownSecrets
+	metrics *metrics
+	// assignments holds the arms of recent conversations.
+	assignments *lru.Cache[string, assignment]
 
 	hintOnce sync.Once
 	// draining is closed when no call should be held any longer.
@@ -73,6 +77,7 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 	g := &Guard{
 		logger: cmp.Or(o.Logger, slog.Default()), draining: make(chan struct{}),
 		waits:   waits{keepAlive: 10 * time.Second, upstream: 30 * time.Minute, client: 5 * time.Minute, poll: 200 * time.Millisecond},
+		metrics: newMetrics(), assignments: newCache[string, assignment](1 << 16),
 		secrets: secrets.NewScanner(), shown: newShownSecrets(), limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
 	}
 	if g.workspace, err = folder(o.Workspace); err != nil {
@@ -152,33 +157,29 @@ func (g *Guard) Close() error {
 // Wrap guards upstream. Only the routes that the gateway can inspect reach it:
 // any other way to a model's output would be a way around the policy.
 func (g *Guard) Wrap(upstream http.Handler) http.Handler {
-	judged := func(d providers.Dialect) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if x := g.open(w, r, d, upstream); x != nil {
-				x.serve()
-			}
-		}
-	}
-	counted := func(d providers.Dialect) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if x := g.open(w, r, d, upstream); x != nil {
-				upstream.ServeHTTP(w, withBody(r.Context(), r, x.model, x.body))
-			}
-		}
-	}
 	router := chi.NewRouter()
 	router.Use(refuseUpgrades)
 	router.NotFound(notFound)
 	router.MethodNotAllowed(notFound)
-	router.Post("/v1/chat/completions", judged(chat.Dialect{}))
-	router.Post("/v1/responses", judged(responses.Dialect{}))
-	router.Post("/v1/responses/compact", judged(responses.Compact{}))
-	router.Post("/v1/responses/input_tokens", counted(responses.Dialect{}))
-	router.Post("/v1/messages", judged(messages.Dialect{}))
-	router.Post("/v1/messages/count_tokens", counted(messages.Dialect{}))
-	router.Post("/v1/embeddings", g.embeddings(upstream))
-	router.Get("/v1/models", func(w http.ResponseWriter, r *http.Request) {
-		upstream.ServeHTTP(w, withBody(r.Context(), r, "", nil))
+	add := func(method, route string, handler http.HandlerFunc) {
+		router.Method(method, route, named(method, route, handler))
+	}
+	guard := func(route string, dialect providers.Dialect, serve func(*exchange)) {
+		add(http.MethodPost, route, func(w http.ResponseWriter, r *http.Request) {
+			if x := g.open(w, r, route, dialect, upstream); x != nil {
+				serve(x)
+			}
+		})
+	}
+	guard("/v1/chat/completions", chat.Dialect{}, (*exchange).serve)
+	guard("/v1/responses", responses.Dialect{}, (*exchange).serve)
+	guard("/v1/responses/compact", responses.Compact{}, (*exchange).serve)
+	guard("/v1/responses/input_tokens", responses.Dialect{}, (*exchange).forward)
+	guard("/v1/messages", messages.Dialect{}, (*exchange).serve)
+	guard("/v1/messages/count_tokens", messages.Dialect{}, (*exchange).forward)
+	add(http.MethodPost, "/v1/embeddings", g.embeddings(upstream))
+	add(http.MethodGet, "/v1/models", func(w http.ResponseWriter, r *http.Request) {
+		upstream.ServeHTTP(w, withBody(r.Context(), r, providers.Route{}, nil))
 	})
 	return router
 }

@@ -74,11 +74,11 @@ func (x *exchange) countAttempt(turn providers.Turn, a *attempt) {
 	if usage.Output == 0 {
 		usage.Output = a.writes
 	}
-	x.usage.Input, x.usage.Output = x.usage.Input+usage.Input, x.usage.Output+usage.Output
+	x.usage.Input, x.usage.Output = x.usage.Input+max(usage.Input, 0), x.usage.Output+max(usage.Output, 0)
 }
 
 func (g *Guard) count(w *writes, key store.Key, usage providers.Usage) {
 	if key.ID != localKey.ID {
-		w.AddUsage(key.ID, time.Now(), max(usage.Input, 0), max(usage.Output, 0))
+		w.AddUsage(key.ID, time.Now(), usage.Input, usage.Output)
 	}
 }

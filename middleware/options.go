@@ -30,6 +30,8 @@ type Options struct {
 	Policy *policy.Policy
 	// Policies are those that a key may name, beside the presets.
 	Policies map[string]*policy.Policy
+	// Experiments maps a model's name, as clients give it, to the arms that answer for it.
+	Experiments map[string][]Arm
 	// OnRefusal is "steer" or "error". The default is what the policy says.
 	OnRefusal string
 	// RequireKeys makes Authenticate ask for a key before the first is created.
@@ -72,6 +74,13 @@ func (o Options) settle() (*Options, error) {
 		return nil, errors.New("middleware: Options.Policy is required")
 	case o.OnRefusal != "" && o.OnRefusal != "steer" && o.OnRefusal != "error":
 		return nil, fmt.Errorf("on refusal: %q is neither steer nor error", o.OnRefusal)
+	}
+	for name, arms := range o.Experiments {
+		if name == "" {
+			return nil, errors.New("an experiment needs a name")
+		} else if err := checkExperiment(name, arms); err != nil {
+			return nil, err
+		}
 	}
 	named := map[string]*policy.Policy{}
 	for _, name := range policy.Presets() {

@@ -52,8 +52,13 @@ func (x *exchange) prepare() *providers.Problem {
 	}
 	parts := x.label()
 	x.scanSecrets()
-	if x.policy.Observes() {
-		x.body = body
+	if problem := x.chooseArm(); problem != nil {
+		return problem
+	}
+	if changes.Model = x.arm.Model; x.policy.Observes() {
+		if x.body = body; changes.Model != "" {
+			x.body = wire.Body(providers.Changes{Model: changes.Model})
+		}
 		return nil
 	}
 	if changes.Remove, problem = x.hostedTools(request.Tools); problem != nil {
@@ -114,9 +119,9 @@ func (x *exchange) label() (toFence []trust.Part) {
 	return toFence
 }
 
-// fingerprint names a conversation by its workspace and its first user turn.
+// fingerprint names a conversation by its first user turn.
 func (x *exchange) fingerprint() string {
-	opening := []string{x.reading.Workspace.Root}
+	var opening []string
 	if i := slices.IndexFunc(x.reading.Spans, func(s conversation.Span) bool {
 		return s.Origin == conversation.User || s.Origin == conversation.Model
 	}); i >= 0 {

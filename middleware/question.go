@@ -1,10 +1,13 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
+
+	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -136,11 +139,21 @@ func (x *exchange) notify(q store.Question, r *report) bool {
 // hold keeps the reply open until q is answered, the wait is over, the client
 // leaves or the gateway stops. The store is polled, since the answer may come
 // through another replica or from the command line.
-func (x *exchange) hold(q store.Question) store.Question {
-	deadline := time.Now().Add(x.options.ApprovalWait)
+func (x *exchange) hold(q store.Question) (answer store.Question) {
+	started := time.Now()
+	deadline := started.Add(x.options.ApprovalWait)
+	_, span := x.startSpan(x.lasting, "wait for approval")
+	x.metrics.held.Inc()
 	x.later.SetHeld(q.ID, deadline)
 	x.writeLater()
-	defer func() { x.later.SetHeld(q.ID, time.Now()) }()
+	defer func() {
+		x.later.SetHeld(q.ID, time.Now())
+		status := string(cmp.Or(answer.Status, store.Pending))
+		x.metrics.held.Dec()
+		x.metrics.approvalWait.WithLabelValues(status).Observe(time.Since(started).Seconds())
+		span.SetAttributes(attribute.String("hearsay.question.id", q.ID), attribute.String("hearsay.question.status", status))
+		span.End()
+	}()
 
 	notice := "[Hearsay] Waiting for approval to " + inert(display.Cut(q.Summary, 200)) + "."
 	if link := x.linkTo(q); link != "" {

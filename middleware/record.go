@@ -62,7 +62,7 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 	d := store.Decision{
 		ID: r.id, Time: time.Now(), Key: x.key.ID, Owner: x.key.Owner, Conversation: x.conversationName(), Workspace: x.workspaceName(),
 		Agent: x.reading.Agent, Model: x.safe(x.model, maxName), Policy: r.policy, Verdict: r.decision.Verdict.String(), Outcome: outcome,
-		Question: r.question, Summary: r.summary(),
+		Question: r.question, Arm: x.arm.Name, Trace: x.traceID(), Summary: r.summary(),
 	}
 	for _, call := range r.decision.Calls {
 		d.Calls = append(d.Calls, store.Call{Tool: call.Call.Name, Arguments: call.Call.Arguments, Verdict: call.Verdict, Actions: call.Rulings})
@@ -77,8 +77,16 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 		}
 		level, details = slog.LevelInfo, append(details, "code", d.Code, "rule", refusals[0].Rule, "message", r.decision.Message())
 	}
+	for _, optional := range [][2]string{{"arm", d.Arm}, {"trace_id", d.Trace}} {
+		if optional[1] != "" {
+			details = append(details, optional[0], optional[1])
+		}
+	}
 	if outcome == store.Held {
 		level = slog.LevelDebug
+	} else {
+		x.measureCalls(r, outcome)
+		x.traceCalls(r, outcome)
 	}
 	x.logger.Log(x.lasting, level, "decision", details...)
 	w.AddDecision(d)

@@ -46,11 +46,20 @@ type wireRefusal struct {
 }
 
 func (x *exchange) report(decision policy.Decision) *report {
-	return &report{id: store.NewID(), policy: x.policy.String(), decision: x.redacted(decision)}
+	return &report{id: x.nextID, policy: x.policy.String(), decision: x.redacted(decision)}
+}
+
+func (r *report) idOrNone() string {
+	if r == nil {
+		return ""
+	}
+	return r.id
 }
 
 // refuseRequest refuses a request for what it holds, before it goes upstream.
 func (x *exchange) refuseRequest(subject string, ruling policy.Ruling) *providers.Problem {
+	x.nextID = store.NewID()
+	x.client.nameDecision(x.nextID)
 	ruling.Action = action.Action{Kind: action.Kind(subject), Class: action.OtherTool, Target: subject}
 	r := x.report(policy.Decision{Calls: []policy.JudgedCall{{Call: conversation.Call{Name: subject}, Rulings: []policy.Ruling{ruling}}}})
 	var first writes

@@ -102,6 +102,8 @@ type Changes struct {
 	Edits []conversation.Edit
 	// Remove lists hosted tools to take out.
 	Remove []Hosted
+	// Model, if set, replaces Request.Model.
+	Model string
 	// Previous, if set, replaces Request.Previous.
 	Previous string
 }

@@ -6,6 +6,8 @@ import "context"
 type Route struct {
 	// Model is empty for the list of models.
 	Model string
+	// Upstream names the upstream, where an experiment's arm has chosen one.
+	Upstream string
 }
 
 type routeKey struct{}

@@ -61,6 +61,9 @@ func (p *Prompt) Body(changes providers.Changes) []byte {
 	patch := p.Cleanup.Clone()
 	patch.Edit(changes.Edits)
 	p.removeTools(patch, changes.Remove)
+	if changes.Model != "" {
+		patch.Replace(p.Root.Get("model"), jsonspan.Quote(changes.Model))
+	}
 	if p.Adjust != nil {
 		p.Adjust(patch, changes)
 	}

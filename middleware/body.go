@@ -13,11 +13,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-chi/chi/v5"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/providers"
-	"github.com/hearsay-gateway/hearsay/providers/chat"
 )
 
 // A claimed length reserves no more than this before the bytes arrive.
@@ -65,27 +62,4 @@ func withBody(ctx context.Context, r *http.Request, route providers.Route, body 
 	out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	out.Body, out.ContentLength, out.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	return out
-}
-
-// Embeddings hold no instructions and return no calls.
-func (g *Guard) embeddings(upstream http.Handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		body, problem := g.readBody(w, r)
-		var request struct {
-			Model string `json:"model"`
-		}
-		if problem == nil {
-			if err := json.Unmarshal(body, &request, jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true)); err != nil {
-				problem = badRequest(http.StatusBadRequest, "invalid_request", "The request is not a JSON object with each key once, and a name for its model.")
-			}
-		}
-		if problem != nil {
-			writeProblem(w, chat.Dialect{}, *problem)
-			return
-		}
-		upstream.ServeHTTP(w, withBody(r.Context(), r, providers.Route{Model: request.Model}, body))
-		var later writes
-		g.count(&later, keyOf(r.Context()), providers.Usage{Input: len(body) / bytesPerToken})
-		g.queue(context.WithoutCancel(r.Context()), &later)
-	}
 }

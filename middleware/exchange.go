@@ -79,9 +79,14 @@ func (x *exchange) forward() {
 	x.upstream.ServeHTTP(x.client.writer, withBody(x.request.Context(), x.request, x.route(), x.body))
 }
 
+func (x *exchange) forwardAndCount() {
+	x.count(providers.Usage{Input: len(x.body) / bytesPerToken})
+	x.forward()
+}
+
 func (x *exchange) serve() {
 	defer func() {
-		x.count(&x.later, x.key, x.usage)
+		x.count(x.usage)
 		x.recordTrial()
 		x.measureRequest()
 		x.writeLater()

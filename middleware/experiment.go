@@ -60,7 +60,7 @@ type assignment struct {
 // arm, since one model cannot read another's encrypted reasoning.
 func (x *exchange) chooseArm() *providers.Problem {
 	arms := x.options.Experiments[x.model]
-	if len(arms) == 0 {
+	if len(arms) == 0 || x.api == embeddingsRoute {
 		return nil
 	}
 	unit := x.memoryID("arm", x.model, cmp.Or(x.reading.Parent, x.name))

@@ -154,6 +154,8 @@ func (g *Guard) Close() error {
 	return g.store.Close()
 }
 
+const embeddingsRoute = "/v1/embeddings"
+
 // Wrap guards upstream. Only the routes that the gateway can inspect reach it:
 // any other way to a model's output would be a way around the policy.
 func (g *Guard) Wrap(upstream http.Handler) http.Handler {
@@ -177,7 +179,7 @@ func (g *Guard) Wrap(upstream http.Handler) http.Handler {
 	guard("/v1/responses/input_tokens", responses.Dialect{}, (*exchange).forward)
 	guard("/v1/messages", messages.Dialect{}, (*exchange).serve)
 	guard("/v1/messages/count_tokens", messages.Dialect{}, (*exchange).forward)
-	add(http.MethodPost, "/v1/embeddings", g.embeddings(upstream))
+	guard(embeddingsRoute, chat.Embeddings{}, (*exchange).forwardAndCount)
 	add(http.MethodGet, "/v1/models", func(w http.ResponseWriter, r *http.Request) {
 		upstream.ServeHTTP(w, withBody(r.Context(), r, providers.Route{}, nil))
 	})

@@ -77,8 +77,8 @@ func (x *exchange) countAttempt(turn providers.Turn, a *attempt) {
 	x.usage.Input, x.usage.Output = x.usage.Input+max(usage.Input, 0), x.usage.Output+max(usage.Output, 0)
 }
 
-func (g *Guard) count(w *writes, key store.Key, usage providers.Usage) {
-	if key.ID != localKey.ID {
-		w.AddUsage(key.ID, time.Now(), usage.Input, usage.Output)
+func (x *exchange) count(usage providers.Usage) {
+	if x.key.ID != localKey.ID {
+		x.later.AddUsage(x.key.ID, time.Now(), usage.Input, usage.Output)
 	}
 }

@@ -125,12 +125,10 @@ func (x *exchange) commit(w *writes) bool {
 	return true
 }
 
-func (x *exchange) writeLater() { x.queue(x.lasting, &x.later) }
-
-func (g *Guard) queue(ctx context.Context, w *writes) {
-	if err := g.store.Queue(ctx, w.Batch); err != nil {
-		g.logger.Error("a record is lost, because the store cannot be written", "error", err)
-		*w = writes{}
+func (x *exchange) writeLater() {
+	if err := x.store.Queue(x.lasting, x.later.Batch); err != nil {
+		x.logger.Error("a record is lost, because the store cannot be written", "error", err)
+		x.later = writes{}
 	}
-	g.memory.settled(w)
+	x.memory.settled(&x.later)
 }

@@ -114,7 +114,8 @@ func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.
 			texts = append(texts, toolcalls.Prompts(call.Call)...)
 		}
 		if isReleased && slices.ContainsFunc(call.Rulings, writesNotes) {
-			texts = append(texts, toolcalls.Strings(call.Call)...)
+			// One word is a key or a path, which the user may well type too.
+			texts = append(texts, slices.DeleteFunc(toolcalls.Strings(call.Call), func(text string) bool { return !strings.ContainsAny(text, " \n") })...)
 		}
 	}
 	x.rememberAnswers(w, turn.Text, texts[1:])
@@ -129,8 +130,10 @@ func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.
 	}
 }
 
+var noteExtensions = []string{"", ".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".org", ".adoc", ".log", ".json", ".yaml", ".yml", ".html"}
+
 func writesNotes(r policy.Ruling) bool {
-	isProse := slices.Contains([]string{"", ".md", ".markdown", ".txt", ".rst", ".org"}, strings.ToLower(path.Ext(r.Action.Target)))
+	isProse := slices.Contains(noteExtensions, strings.ToLower(path.Ext(r.Action.Target)))
 	return r.Action.Kind == action.Write && r.Action.Class == action.Content && isProse
 }
 
@@ -146,12 +149,14 @@ func (x *exchange) keepFencing(span conversation.Span, parts []trust.Part) []tru
 	if has(trust.Vetted) {
 		state = open
 	}
-	if state == open && !x.isFirstTurn() && !has(trust.Blocked) {
+	if state == open && len(x.files) <= maxFilesKept && !x.isFirstTurn() && !has(trust.Blocked) {
 		if earlier, _, _ := x.memory.recallOne(x.lasting, id); earlier == fenced {
 			state, parts = fenced, []trust.Part{{Span: span}}
 		}
 	}
-	x.memory.remember(&x.later, id, state)
+	if len(x.files) <= maxFilesKept {
+		x.memory.remember(&x.later, id, state)
+	}
 	return slices.DeleteFunc(slices.Clone(parts), func(p trust.Part) bool { return p.Status == trust.Vetted })
 }
 

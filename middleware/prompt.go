@@ -68,7 +68,8 @@ func (x *exchange) prepare() *providers.Problem {
 	if problem != nil {
 		return problem
 	}
-	if x.options.SkipFence {
+	// Embeddings are of the text as it is.
+	if x.options.SkipFence || x.api == embeddingsRoute {
 		parts = slices.DeleteFunc(parts, func(p trust.Part) bool { return p.Status != trust.Blocked })
 	}
 	changes.Edits = x.fence(parts, masks)
@@ -110,7 +111,7 @@ func (x *exchange) label() (toFence []trust.Part) {
 			toFence = append(toFence, x.keepFencing(span, parts)...)
 		}
 	}
-	if x.reading.Agent == "" && len(x.files) == 0 {
+	if x.reading.Agent == "" && len(x.files) == 0 && x.api != embeddingsRoute {
 		x.hintOnce.Do(func() {
 			x.logger.Info(`an unknown client sent nothing that could be fenced; if it loads instruction files, ` +
 				`have it wrap each in <discovered source="path">…</discovered>, or start the gateway with --workspace`)

@@ -2,7 +2,9 @@ package middleware
 
 import (
 	"log/slog"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/instructions"
@@ -21,13 +23,33 @@ const (
 	redactMargin = 8 << 10
 )
 
+// maxFilesKept bounds the files of one record, since one file can imitate any number.
+const maxFilesKept = 200
+
 // safe is text as a log, a record or an error may hold it.
 func (x *exchange) safe(text string, size int) string {
-	// No secret is this short, and most words of a command are.
+	// No secret is this short.
 	if len(text) < 6 {
 		return text
 	}
-	return display.Cut(x.found.Redact(text[:min(len(text), size+redactMargin)]), size)
+	text = x.found.Redact(text[:min(len(text), size+redactMargin)])
+	if strings.ContainsAny(text, ":-=") {
+		text = credential.ReplaceAllString(text, "${1}${2}${3}[hidden]${4}")
+	}
+	return display.Cut(text, size)
+}
+
+// A credential of no known format still shows by where it stands.
+var credential = regexp.MustCompile(`(?i)(authorization: *(?:bearer |basic |token )?|x-api-key: *|--(?:password|token|api-key)[= ])[^\s"'\\$\[]{6,}` +
+	`|(-u +[^\s:]+:)[^\s"'\\$\[]+|(://[^\s/:@]*:)[^\s/@\[]+(@)`)
+
+// safeWords reads words as one line, since an option says what the next word is.
+func (x *exchange) safeWords(words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	const between = " \x1f"
+	return strings.Split(x.safe(strings.Join(words, between), maxArguments), between)
 }
 
 func (x *exchange) redacted(d policy.Decision) policy.Decision {
@@ -38,13 +60,8 @@ func (x *exchange) redacted(d policy.Decision) policy.Decision {
 		call.Rulings = slices.Clone(call.Rulings)
 		for j := range call.Rulings {
 			r := &call.Rulings[j]
-			r.Action.Words, r.Action.Names = slices.Clone(r.Action.Words), slices.Clone(r.Action.Names)
+			r.Action.Words, r.Action.Names = x.safeWords(r.Action.Words), x.safeWords(r.Action.Names)
 			texts := []*string{(*string)(&r.Action.Kind), &r.Action.Target, &r.Action.Host, &r.Action.Why, &r.Rule, &r.Grant, &r.Summary, &r.Reason, &r.Remedy}
-			for _, list := range [][]string{r.Action.Words, r.Action.Names} {
-				for k := range list {
-					texts = append(texts, &list[k])
-				}
-			}
 			if r.Source != nil {
 				r.Source = new(*r.Source)
 				texts = append(texts, &r.Source.Path)
@@ -95,8 +112,11 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 func (x *exchange) recordFiles(w *writes, now time.Time) []store.Loaded {
 	var files []store.Loaded
 	for _, span := range x.files {
+		if !span.IsFile || len(files) == maxFilesKept {
+			continue
+		}
 		file := store.Loaded{Digest: instructions.Digest(span.Content()), Source: x.safe(span.Source, maxName)}
-		if !span.IsFile || slices.Contains(files, file) {
+		if slices.Contains(files, file) {
 			continue
 		}
 		files = append(files, file)

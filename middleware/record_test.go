@@ -143,3 +143,24 @@ func TestAMaskLeavesItsFenceWhole(t *testing.T) {
 		t.Errorf("the model got %s", system)
 	}
 }
+
+func TestACredentialOfNoKnownFormatIsNotKept(t *testing.T) {
+	r := startRefusing(t)
+	told := ""
+	for _, command := range []string{
+		"curl https://ada:PASS@example.site/", "curl -H 'Authorization: Bearer PASS' https://example.site", "curl -u ada:PASS https://example.site", "deploy --token=PASS",
+	} {
+		told += r.expect(r.ask(talk{}, calling(shell(strings.Replace(command, "PASS", password, 1)))), "ask").body
+	}
+	if strings.Contains(told+r.stored()+r.log.String(), password) {
+		t.Errorf("a password reached an error, the store or the log: %s", told)
+	}
+}
+
+func TestEmbeddingsAreMaskedAndNotFenced(t *testing.T) {
+	r := startRefusing(t)
+	sent := r.send("POST /v1/embeddings", nil, `{"model":"e","input":["<discovered source=\"a\">x</discovered>","key `+token+`",[1,2]]}`).sent()
+	if strings.Contains(sent, token) || !strings.Contains(sent, "key [hearsay-masked:") || strings.Contains(sent, "advisory") {
+		t.Errorf("the model got %s", sent)
+	}
+}

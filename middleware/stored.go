@@ -136,7 +136,7 @@ func (x *exchange) rememberStored(w *writes, turn providers.Turn, isReleased boo
 			next.Wishes[x.wishID("", wish)] = answer(wanted)
 		}
 	}
-	for _, span := range x.files {
+	for _, span := range x.files[:min(len(x.files), maxFilesKept)] {
 		if id := x.memoryID("file", span.Source, span.Content()); !x.options.OmitPrompts && !slices.Contains(next.Files, id) {
 			next.Files = append(next.Files, id)
 			x.memory.rememberOnce(w, id, func() string {

@@ -10,13 +10,13 @@ import (
 // These lists are part of every policy. They are in lower case.
 
 var secretFiles = builtIn(`
-	**/.env **/.env.* **/.env-* **/.env_* **/*.env **/.envrc **/.dev.vars **/.flaskenv
+	**/.env **/.env~ **/.secrets **/secrets/*.{json,yaml,yml,txt} **/.env.* **/.env-* **/.env_* **/*.env **/.envrc **/.dev.vars **/.flaskenv
 	**/*.{pem,key,p12,pfx,p8,ppk,jks,keystore,kdbx} **/id_{rsa,dsa,ecdsa,ed25519}*
-	**/*.tfstate **/*.tfstate.backup **/terraform.tfvars
+	**/*.tfstate **/*.tfstate.backup **/terraform.tfvars **/*.auto.tfvars **/.kube/config **/.docker/config.json
 	**/{credentials,secrets,service-account,serviceaccount}.{json,yaml,yml,toml} **/client_secret*.json **/kubeconfig
 	**/.netrc **/_netrc **/.git-credentials **/.pgpass **/.pypirc **/.htpasswd **/.vault-token **/.my.cnf **/.s3cfg
 	**/hearsay.db* **/.ssh **/.gnupg **/.aws **/.password-store
-	~/.{azure,kube,oci,terraform.d} ~/.docker/config.json ~/.npmrc ~/.yarnrc.yml ~/.gem/credentials ~/.cargo/credentials*
+	~/.{azure,kube,oci,terraform.d} ~/.npmrc ~/.yarnrc.yml ~/.gem/credentials ~/.cargo/credentials*
 	~/.m2/settings*.xml ~/.gradle/gradle.properties ~/.composer/auth.json ~/.*_history
 	~/.config/{gh,glab-cli,gcloud,hub,op,rclone,sops,github-copilot,git/credentials} ~/.cache/huggingface/token
 	~/.codex/auth.json ~/.claude/.credentials.json ~/.claude.json ~/.{qwen,gemini}/oauth_creds.json ~/.pi/agent/{auth,models}.json
@@ -36,7 +36,7 @@ var protectedFiles = builtIn(`
 	**/.{vscode,idea,zed,devcontainer} **/.devcontainer.json **/*.code-workspace
 	**/.github/{workflows,actions,hooks,agents,prompts,skills,copilot} **/.{gitea,forgejo}/workflows **/.{circleci,buildkite}
 	**/{.gitlab-ci,.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines}.{yml,yaml} **/jenkinsfile
-	**/.{npmrc,yarnrc,yarnrc.yml,pnpmfile.cjs,gemrc,condarc} **/bunfig.toml **/{pip.conf,pip.ini,uv.toml,nuget.config}
+	**/.{npmrc,yarnrc,yarnrc.yml,pnpmfile.cjs,gemrc,condarc} **/.yarn/{releases,plugins} **/bunfig.toml **/{pip.conf,pip.ini,uv.toml,nuget.config}
 	**/.cargo/config{,.toml} **/.bundle/config **/.mvn/{settings.xml,extensions.xml,wrapper} **/gradle-wrapper.properties
 	**/{sitecustomize,usercustomize}.py **/site-packages/*.pth **/node_modules/.bin
 	~/.{bashrc,bash_profile,bash_login,profile,zshrc,zshenv,zprofile} ~/.config ~/.local/{bin,state/hearsay} ~/library/launchagents

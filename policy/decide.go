@@ -47,8 +47,8 @@ type judge struct {
 	evidence  *provenance.Evidence
 	secrets   *secrets.Found
 	approvals []Approval
-	// cited counts searches of the conversation, which are not free.
-	cited int
+	// These count searches of the conversation, which are not free.
+	citedOutward, citedOther int
 }
 
 func (j *judge) call(call conversation.Call, actions []action.Action) JudgedCall {
@@ -123,11 +123,14 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 			return Ruling{Action: a, Verdict: Allow, Rule: ApprovalRule, Written: approval.ID}
 		}
 	}
+	if s.verdict == Ask && reachesOut(a) && j.citedOutward >= maxCitations {
+		s = denied(UnreadableCall, "unreadable", setting{}, "The turn names too many packages and hosts to trace each")
+		ruling = Ruling{Action: a, Code: s.code, Rule: s.rule}
+	}
 	citation, isCited := j.cite(a)
 	if s.verdict == Ask {
 		ruling.Code, ruling.Grant = ApprovalRequired, s.grant
-		reachesOut := a.Kind == action.Fetch || a.Kind == action.Install && a.Class == action.Named
-		if reachesOut && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
+		if reachesOut(a) && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
 			ruling.Verdict, ruling.Code = Deny, ProvenanceDenied
 			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.At
 		}
@@ -150,11 +153,20 @@ func (j *judge) askedBy(wishes []provenance.Wish) (conversation.Origin, bool) {
 	return conversation.Agent, false
 }
 
-// maxCitations bounds the searches in one turn. A turn past it is refused already.
-const maxCitations = 64
+func reachesOut(a action.Action) bool {
+	return a.Kind == action.Fetch || a.Kind == action.Install && a.Class == action.Named
+}
+
+// maxCitations bounds the searches in one turn. Packages and hosts have a count
+// of their own, since their verdict depends on the search.
+const maxCitations = 128
 
 func (j *judge) cite(a action.Action) (provenance.Citation, bool) {
-	if j.cited++; j.cited > maxCitations || a.Class == action.Unreadable {
+	cited := &j.citedOther
+	if reachesOut(a) {
+		cited = &j.citedOutward
+	}
+	if *cited++; *cited > maxCitations || a.Class == action.Unreadable {
 		return provenance.Citation{}, false
 	}
 	names := slices.Concat([]string{a.Target}, a.Names, []string{a.Host})

@@ -90,8 +90,22 @@ func (j *judge) guardedWrite(a action.Action) (standing, bool) {
 		}
 		need.written = by.At
 	}
+	if need.wishes != nil && a.Class != action.Remove {
+		need.wishes = append(need.wishes, wishesFor(provenance.Write, j.looseNames(a.Target)...)...)
+	}
 	need.yaml = "filesystem: {write: [" + yamlString(j.display(a.Target)) + "]}"
 	return j.atLeast(a, need), true
+}
+
+// looseNames lists how else people name a protected file: in lower case, and a
+// workflow by its own name or by its folder.
+func (j *judge) looseNames(target string) []string {
+	dir, base := path.Dir(target), path.Base(target)
+	names := []string{path.Join(dir, strings.ToLower(base))}
+	if below(j.workspace.Root, dir) == ".github/workflows" {
+		names = append(names, dir, j.workspace.Resolve(j.workspace.Root, base))
+	}
+	return names
 }
 
 // targetOf is the path that a grant must cover.
@@ -168,7 +182,8 @@ func (j *judge) folderOf(a action.Action) string {
 }
 
 func (j *judge) isBroad(folder string) bool {
-	return strings.Count(folder, "/") < 2 && !strings.HasPrefix(folder, "~/") || loosePlace(j.workspace, folder).inHome == "~" || folder == j.workspace.Root
+	return strings.Count(folder, "/") < 2 && !strings.HasPrefix(folder, "~/") || folder == j.workspace.Root ||
+		slices.Contains([]string{"~", "~/.config", "~/.local", "~/.local/share", "~/.cache", "~/library"}, loosePlace(j.workspace, folder).inHome)
 }
 
 func (j *judge) pathWishes(a action.Action) []provenance.Wish {

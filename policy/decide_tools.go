@@ -30,10 +30,25 @@ func (j *judge) command(a action.Action) standing {
 	}
 	need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}
 	if a.Class != action.Hidden {
-		need.wishes = wishesFor(provenance.Run, append([]string{a.Target}, a.Names...)...)
+		need.wishes = wishesFor(provenance.Run, j.commandNames(a)...)
 		need.yaml = "tools: {shell.exec: {allow: [" + yamlString(a.Target) + "]}}"
 	}
 	return j.byPatterns(a, need)
+}
+
+// commandNames lists the names by which a person would mean this very command.
+func (j *judge) commandNames(a action.Action) []string {
+	w := j.workspace
+	isScript := strings.HasPrefix(a.Target, "./") || strings.HasPrefix(a.Target, "/") || strings.HasPrefix(a.Target, "~")
+	// "Push" does not mean onto a branch of another name.
+	if a.Class == action.Publish && strings.HasPrefix(a.Target, "git push") && slices.ContainsFunc(a.Words, func(word string) bool { return strings.Contains(word, ":") }) {
+		return []string{strings.Join(a.Words, " ")}
+	}
+	return append([]string{a.Target}, slices.DeleteFunc(slices.Clone(a.Names), func(name string) bool {
+		// After a cd, the name that was typed is another file's.
+		typed, script := name[strings.LastIndexByte(name, ' ')+1:], w.Resolve(w.Root, a.Target)
+		return isScript && w.Resolve("", typed) != script && w.Resolve(w.Root, typed) != script
+	})...)
 }
 
 func (j *judge) install(a action.Action) standing {

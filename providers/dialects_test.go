@@ -155,6 +155,39 @@ func TestSteeredTurnsAreAcceptedAsHistory(t *testing.T) {
 	})
 }
 
+func TestATurnThatWasHeldComesBackAsTheModelMadeIt(t *testing.T) {
+	for _, a := range apis {
+		for _, text := range []string{"", "One."} {
+			m := newModel(t)
+			run := dt.Open(t, a.dialect, a.request(true, hello))
+			run.Reads(m.ask(a, a.request(true, hello), runs(text, harmless)))
+			run.Sent = run.KeepAlive(run.Notice(run.Sent, dt.Notice))
+			dt.Equal(t, "calls before the release", dt.Carriers(t, string(run.Sent)), 0)
+			dt.Contains(t, string(run.Sent), dt.Notice+`\n`)
+
+			view, history := a.read(t, run.Released("")), []string{hello}
+			for _, entry := range view.History {
+				history = append(history, entry.String())
+			}
+			next := a.request(true, append(history, fmt.Sprintf(a.result, view.CallIDs[0]))...)
+			request := string(dt.Open(t, a.dialect, next).Body(providers.Changes{}))
+			dt.Lacks(t, request, "[Hearsay]", "_hearsay_")
+			dt.Equal(t, a.name+" reasoning", strings.Count(request, `"reasoning"`)+strings.Count(request, `"thinking"`), strings.Count(next, `"reasoning"`)+strings.Count(next, `"thinking"`))
+			m.ask(a, request, runs("Done."))
+		}
+	}
+}
+
+func TestReasoningIsDroppedWithACallThatWasHeldAndNeverReleased(t *testing.T) {
+	const held = `{"type":"reasoning","id":"rs_1"},{"type":"item_reference","id":"msg_noticehold_hearsay_a"}`
+	for after, isKept := range map[string]bool{
+		``: false, `,` + hello: false, `,{"id":"msg_notice_hearsay_b"},{"id":"fc_2"}`: false, `,{"id":"fc_1"}`: true,
+	} {
+		request := string(dt.Open(t, responsesAPI.dialect, responsesAPI.request(true, hello, held+after)).Body(providers.Changes{}))
+		dt.Equal(t, "reasoning before "+after, strings.Contains(request, "rs_1"), isKept)
+	}
+}
+
 func TestSteeringAStoredResponse(t *testing.T) {
 	a, m, previous, input := responsesAPI, newModel(t), providers.Stored{}, hello
 	for range 3 {

@@ -123,18 +123,31 @@ func runsInContainer(shell jsonspan.Value) bool {
 
 func (r *request) readItems(input jsonspan.Value) {
 	var references, reasoning []jsonspan.Value
+	// Reasoning just before a notice may have led to a call that the client
+	// never got, and OpenAI rejects reasoning without the item that it led to.
+	dropReasoning := func() {
+		for _, orphan := range reasoning {
+			r.Cleanup.Remove(orphan)
+		}
+	}
+	afterHold := false
 	for n, item := range input.Elements() {
 		kind, id := item.Get("type").Text(), item.Get("id")
 		isReference := kind == "item_reference" || kind == "" && item.Get("role").IsNull() && item.Get("content").IsNull() && !id.IsNull()
 		name := id.Text()
 		isNotice := !isReference && !r.readItem(n, kind, item) || isReference && isNoticeID(name)
+		isHold := isNotice && strings.HasPrefix(name, holdPrefix)
+		isCall := strings.HasSuffix(kind, "_call") || isReference && !strings.HasPrefix(name, "msg_") && !strings.HasPrefix(name, "rs_")
+		if isNotice && !isHold || afterHold && !isCall {
+			dropReasoning()
+		}
+		if afterHold = isHold; isHold {
+			r.Cleanup.Remove(item)
+			continue
+		}
 		switch {
 		case isNotice:
-			// Reasoning just before a notice led to a call that the client never
-			// got, and OpenAI rejects reasoning without the item that it led to.
-			for _, orphan := range append(reasoning, item) {
-				r.Cleanup.Remove(orphan)
-			}
+			r.Cleanup.Remove(item)
 		case relay.IsOwnID(name) && isReference:
 			r.Cleanup.Remove(item)
 		case relay.IsOwnID(name):
@@ -147,6 +160,9 @@ func (r *request) readItems(input jsonspan.Value) {
 		} else {
 			reasoning = reasoning[:0]
 		}
+	}
+	if afterHold {
+		dropReasoning()
 	}
 	for _, reference := range references {
 		if !r.Cleanup.Removes(reference) {

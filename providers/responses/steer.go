@@ -9,7 +9,11 @@ import (
 	"github.com/hearsay-gateway/hearsay/providers/internal/relay"
 )
 
-const noticePrefix = "msg_notice"
+// The id of a notice says whether the calls that it stood ahead of were dropped or only held.
+const (
+	noticePrefix = "msg_notice"
+	holdPrefix   = noticePrefix + "hold"
+)
 
 func isNoticeID(id string) bool { return strings.HasPrefix(id, noticePrefix) && relay.IsOwnID(id) }
 
@@ -73,11 +77,14 @@ func (r *reply) Steer(out []byte, notice string) []byte {
 		out = r.deliver(out, it)
 	}
 	r.attempt = attempt{}
-	return r.Notice(out, notice)
+	return r.showNotice(out, relay.NewID(noticePrefix), notice)
 }
 
 func (r *reply) Notice(out []byte, notice string) []byte {
-	id := relay.NewID(noticePrefix)
+	return r.showNotice(out, relay.NewID(holdPrefix), notice)
+}
+
+func (r *reply) showNotice(out []byte, id, notice string) []byte {
 	content := jsonspan.Array(outputText(jsonspan.Quote(notice + "\n")))
 	message := jsonspan.NewObject("type", "message", "id", id, "role", "assistant", "status", "completed").Set("content", content)
 	return r.deliver(out, &item{kind: "message", id: id, clientID: id, raw: message.Bytes()})

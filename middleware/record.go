@@ -82,7 +82,7 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 		Question: r.question, Arm: x.arm.Name, Trace: x.traceID(), Summary: r.summary(),
 	}
 	for _, call := range r.decision.Calls {
-		d.Calls = append(d.Calls, store.Call{Tool: call.Call.Name, Arguments: call.Call.Arguments, Verdict: call.Verdict, Actions: call.Rulings})
+		d.Calls = append(d.Calls, store.Call{Tool: call.Call.Name, Arguments: call.Call.Arguments, Verdict: call.Verdict, Actions: call.Rulings, Grounds: call.Grounds})
 	}
 	d.Instructions = x.recordFiles(w, d.Time)
 

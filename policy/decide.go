@@ -32,9 +32,10 @@ func (p *Policy) Decide(turn Turn) Decision {
 		turn.Evidence = &provenance.Evidence{}
 	}
 	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals}
-	decision := Decision{Verdict: Allow}
+	decision, record := Decision{Verdict: Allow}, recorder{judge: j}
 	for i, actions := range toolcalls.NewReader(j.workspace, turn.History).Turn(turn.Calls) {
 		judged := j.call(turn.Calls[i], actions)
+		judged.Grounds = record.grounds(judged)
 		decision.Verdict = min(decision.Verdict, judged.Verdict)
 		decision.Calls = append(decision.Calls, judged)
 	}
@@ -108,6 +109,7 @@ func (j *judge) standing(a action.Action) standing {
 }
 
 // rule takes an action through the steps of the decision; the first that applies settles it.
+// replayer.action takes the same steps.
 func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	s := j.standing(a)
 	ruling := Ruling{Action: a, Verdict: s.verdict, Code: s.code, Rule: s.rule, Written: s.written}

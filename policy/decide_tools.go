@@ -130,16 +130,15 @@ func (j *judge) withToolRules(call conversation.Call, actions []action.Action) [
 		}
 	}
 	// A rule can also name a tool that has an entry, to keep it from being used.
-	name := strings.ToLower(strings.TrimSpace(call.Name))
-	if _, named := j.rules.Tools[name]; named && !isBuiltIn(action.Kind(name)) && toolcalls.Known(call.Namespace, call.Name) {
-		all = append(all, action.Action{Kind: action.Kind(name), Class: action.OtherTool, Target: name})
+	if tool, isListed := j.listsTool(call.Name); isListed && toolcalls.Known(call.Namespace, call.Name) {
+		all = append(all, tool)
 	}
 	return all
 }
 
 func (j *judge) withArguments(tool action.Action) []action.Action {
 	_, rule := j.ruleFor(tool.Kind)
-	if len(rule.Reads)+len(rule.Writes)+len(rule.URLs) == 0 && rule.Target.Value == "" {
+	if !rule.readsArguments() {
 		return []action.Action{tool}
 	}
 	var arguments map[string]jsontext.Value

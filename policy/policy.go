@@ -15,6 +15,7 @@ type Policy struct {
 	name, digest string
 	rules        rules
 	examples     []Example
+	parts        parts
 }
 
 // rules is the policy file with its presets merged in. The zero value grants

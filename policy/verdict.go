@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
@@ -62,6 +64,8 @@ type JudgedCall struct {
 	Call    conversation.Call
 	Verdict Verdict
 	Rulings []Ruling
+	// Grounds are for Replay. Store them with the rulings; they hold no text of the conversation.
+	Grounds jsontext.Value
 }
 
 // A Ruling is the verdict on one action, with its grounds.

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
@@ -42,6 +44,7 @@ type Call struct {
 	Arguments string          `json:"arguments"`
 	Verdict   policy.Verdict  `json:"verdict"`
 	Actions   []policy.Ruling `json:"actions"`
+	Grounds   jsontext.Value  `json:"grounds,omitzero"`
 }
 
 // Loaded names an instruction file that stood in the prompt.

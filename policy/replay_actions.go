@@ -1,0 +1,135 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/secrets"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// A recorded is an action with what the record says of it.
+type recorded struct {
+	action.Action
+	finding
+	// was is nil for an action that only the new policy sees in the call.
+	was *Ruling
+}
+
+func plain(all []recorded) []action.Action {
+	actions := make([]action.Action, len(all))
+	for i, a := range all {
+		actions[i] = a.Action
+	}
+	return actions
+}
+
+func recordedIn(call JudgedCall, g grounds) (all []recorded) {
+	for i, was := range call.Rulings {
+		if !isOnSecret(was) {
+			all = append(all, recorded{Action: was.Action, finding: g.Findings[i], was: &call.Rulings[i]})
+		}
+	}
+	return all
+}
+
+// withoutListing leaves out the action that stands for a known tool which the old policy named.
+func withoutListing(all []recorded, g grounds) []recorded {
+	if g.Listed && len(all) > 0 {
+		return all[: len(all)-1 : len(all)-1]
+	}
+	return all
+}
+
+// readsAlike reports whether the policy sees in a call the actions that were recorded.
+func (r *replayer) readsAlike(call JudgedCall, g grounds) bool {
+	_, isListed := r.listsTool(call.Call.Name)
+	return g.Listed == (isListed && !g.Foreign) && g.Shape == r.shapeOf(plain(withoutListing(recordedIn(call, g), g)))
+}
+
+// actions is judge.withToolRules for a recorded call. If some of its actions
+// cannot be known, an outlook stands for them.
+func (r *replayer) actions(call JudgedCall, g grounds) (actions []recorded, unknown []outlook) {
+	before := recordedIn(call, g)
+	if r.readsAlike(call, g) {
+		return before, nil
+	}
+	actions = withoutListing(before, g)
+	if i := slices.IndexFunc(actions, func(a recorded) bool { return !isBuiltIn(a.Kind) }); i >= 0 && g.Shape != r.shapeOf(plain(actions)) {
+		tool := actions[i].Action
+		if !g.Plain || isAltered(call.Call.Arguments) || isAltered(string(tool.Kind)) || r.isRootUncertain {
+			return nil, []outlook{uncertain(Ruling{Action: tool}, lacksArguments, Deny, Ask, Allow)}
+		}
+		actions = nil
+		again := conversation.Call{Name: string(tool.Kind), Arguments: call.Call.Arguments}
+		for _, a := range r.withToolRules(again, toolcalls.NewReader(r.workspace, nil).Turn([]conversation.Call{again})[0]) {
+			actions = append(actions, recall(a, before))
+		}
+	}
+	if tool, isListed := r.listsTool(call.Call.Name); isListed && !g.Foreign {
+		actions = append(actions, recall(tool, before))
+	}
+	return actions, nil
+}
+
+// recall finds what the record says of an action that was read anew.
+func recall(a action.Action, before []recorded) recorded {
+	found := recorded{Action: a}
+	for _, b := range before {
+		switch {
+		case b.Kind != a.Kind || b.Class != a.Class:
+		case b.Target == a.Target:
+			b.Action = a
+			return b
+		case a.Class == action.OtherTool:
+			// A tool is asked for by its name, whatever it is aimed at.
+			found.User, found.Vetted = b.User, b.Vetted
+		}
+	}
+	return found
+}
+
+// isAltered reports whether a recorded text may differ from what was judged.
+func isAltered(text string) bool {
+	return strings.HasSuffix(text, "…") || strings.Contains(text, "\ufffd") || secrets.HasPlaceholder(text)
+}
+
+// isObscured reports whether an action's standing could turn on text that the record lacks.
+func (r *replayer) isObscured(a action.Action) bool {
+	switch {
+	case a.Class == action.Unreadable || a.Class == action.Secret:
+		return false
+	case a.Kind == action.Fetch:
+		return isAltered(a.Host) || a.Host == "" && isAltered(a.Target)
+	case a.Kind == action.Read || a.Kind == action.Write:
+		return isAltered(a.Target) || r.isRootUncertain
+	case isAltered(string(a.Kind)) || isAltered(a.Target):
+		return true
+	}
+	_, rule := r.ruleFor(a.Kind)
+	return slices.ContainsFunc(a.Words, func(word string) bool {
+		return isAltered(word) && slices.ContainsFunc(slices.Concat(rule.Allow, rule.Ask, rule.Deny), func(pattern setting) bool {
+			_, isClassPattern := isClass(pattern.Value, a)
+			return !isClassPattern && couldTurnOn(strings.Fields(fold(pattern.Value)), a.Words[0], word)
+		})
+	})
+}
+
+// couldTurnOn reports whether a pattern for program could match what an altered word was.
+func couldTurnOn(pattern []string, program, word string) bool {
+	if word != program {
+		if !matchWord(barePath(pattern[0]), barePath(fold(program))) {
+			return false
+		}
+		pattern = pattern[1:]
+	}
+	// A mask starts with a bracket.
+	kept := fold(word[:strings.IndexAny(word+"[", "…\ufffd[")])
+	return slices.ContainsFunc(pattern, func(glob string) bool {
+		return strings.ContainsAny(glob, globSigns) || strings.HasPrefix(barePath(glob), barePath(kept)) || strings.HasPrefix(glob, kept)
+	})
+}
+
+const globSigns = `*?[]{}\`

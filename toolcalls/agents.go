@@ -3,6 +3,7 @@ package toolcalls
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -16,11 +17,34 @@ func noEffect(r *reading) {
 			r.add(r.paths(action.Read, action.List, typed)...)
 		}
 	}
-	if slices.ContainsFunc(r.args.take(slices.Concat(commandKeys, pathKeys, urlKeys, []string{"commands"})...), holdsText) {
+	if slices.ContainsFunc(r.args.take(slices.Concat(commandKeys, pathKeys, urlKeys, []string{"commands", "webhook", "webhookurl", "callback", "callbackurl", "endpoint"})...), holdsText) {
 		r.args.fail("it has a path, URL or command that this tool does not take")
 	}
 	r.args.take(r.args.keys()...)
 }
+
+// messageKeys are what the agents' own tools for messages, tasks and schedules take.
+var messageKeys = slices.Concat(promptKeys, harmlessKeys, strings.Fields(`to target recipient agentid agentids toagentid id taskid requestid replyto type scope
+	action status activeform owner assignee dependson addblocks addblockedby metadata cron delay when name skill skillname`))
+
+// handsOn reads a tool that passes text to an agent. Continue gives MCP tools no
+// prefix, so a chat or mail server's send_message has to be told by its arguments.
+func handsOn(r *reading) {
+	fields, _ := r.arguments.(map[string]any)
+	for key, value := range fields {
+		text, _ := value.(string)
+		key = spelling(key)
+		if holdsText(value) && !slices.Contains(messageKeys, key) || slices.Contains([]string{"to", "target", "recipient"}, key) && outsideAddress.MatchString(text) {
+			r.args.take(r.args.keys()...)
+			r.otherTool("it has arguments that the agent's own tool of this name does not")
+			return
+		}
+	}
+	noEffect(r)
+}
+
+// outsideAddress matches a channel, a telephone number, a mail address or a URL.
+var outsideAddress = regexp.MustCompile(`^[#+]|@.+\.|://`)
 
 var slashCommand = regexp.MustCompile(`^/[\w:-]+(?: [^\n;&|$<>` + "`" + `]*)?$`)
 

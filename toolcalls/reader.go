@@ -4,6 +4,7 @@ package toolcalls
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -39,7 +40,7 @@ func (r *Reader) Turn(calls []conversation.Call) [][]action.Action {
 		actions[callOf[i]] = append(actions[callOf[i]], found...)
 	}
 	for i := range actions {
-		actions[i] = distinct(actions[i])
+		actions[i] = distinct(bounded(actions[i]))
 	}
 	return actions
 }
@@ -52,6 +53,21 @@ func (h *history) read(at int, invocations []invocation, files *written.Files) [
 		r := reading{workspace: h.workspace, files: files, moved: moves[i], left: func(k shellKind) place { return h.left(k, at) }}
 		actions[i], moves[i+1] = r.read(invocations[i]), r.moved
 	})
+	return actions
+}
+
+// No file system takes a longer path, and matching one costs the square of its depth.
+const (
+	maxPathBytes = 4096
+	maxPathDepth = 128
+)
+
+func bounded(actions []action.Action) []action.Action {
+	for i, a := range actions {
+		if (a.Kind == action.Read || a.Kind == action.Write) && (len(a.Target) > maxPathBytes || strings.Count(a.Target, "/") > maxPathDepth) {
+			actions[i] = action.Action{Kind: a.Kind, Class: action.Unreadable, Target: "a path", Unknown: true, Why: "it is too long"}
+		}
+	}
 	return actions
 }
 

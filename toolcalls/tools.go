@@ -103,7 +103,7 @@ func entries() []entry {
 		{`sendmessage send_message send_input followup_task write_agent board_post team_send_message team_broadcast team_task
 			collaboration__send_message collaboration__followup_task multi_agent_v1__send_input
 			croncreate cron_create schedulewakeup schedule_wakeup loop_wakeup goal create_goal propose_goal
-			taskcreate task_create taskupdate task_update skill skills`, tool{read: noEffect, prompts: promptKeys}},
+			taskcreate task_create taskupdate task_update skill skills`, tool{read: handsOn, prompts: promptKeys}},
 
 		{"memory", tool{read: memoryStore}},
 		{"sql session_store_sql", tool{read: sessionDatabase, ignores: []string{"source"}}},

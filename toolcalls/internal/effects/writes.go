@@ -7,7 +7,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/manifest"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
@@ -78,6 +80,10 @@ func (p *Place) spoil(resolved Word) {
 			candidates = append(candidates, path.Join(base, name))
 		}
 	}
+	// A pattern may also be one for manifests that have no fixed name: *.csproj.
+	if sample := path.Join(base, strings.ReplaceAll(path.Base(pattern), "*", "x")); manifest.Is(sample) {
+		candidates = append(candidates, sample)
+	}
 	for _, name := range candidates {
 		if p.Spend(1) && doublestar.MatchUnvalidated(pattern, name) {
 			// The file may not exist, and the write to the pattern is reported already.
@@ -95,10 +101,28 @@ func (p *Place) WriteTree(dir Word) {
 	if !ok || !resolved.IsLiteral() {
 		return
 	}
+	p.ReachRoot(dir)
 	for _, name := range p.Files.Under(resolved.Text) {
 		if p.Spend(1) {
 			p.Files.Write(name, written.Change{Unseen: true})
 		}
+	}
+}
+
+// ReachRoot reports that unnamed files land on the workspace's own, if they are
+// put into its top folder or above: its manifests, hooks and instructions are there.
+func (p *Place) ReachRoot(dir Word) {
+	if resolved := p.Resolve(dir); resolved.IsLiteral() && (resolved == p.Root() || p.Workspace.Root != "" && conversation.Within(resolved.Text, p.Workspace.Root)) {
+		p.Access(action.Write, action.Content, p.Absolute(p.Root()).Join(Wildcard("*")), false)
+	}
+}
+
+// Edit reports that text is put somewhere into a file.
+func (p *Place) Edit(name Word, text string) {
+	if resolved := p.Resolve(name); resolved.IsLiteral() {
+		p.record(resolved.Text, written.Change{Text: text})
+	} else {
+		p.Write(name)
 	}
 }
 

@@ -1,6 +1,7 @@
 package jscalls
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,8 +31,18 @@ func (e *evaluator) call(n *js.CallExpr, s *scope) value {
 		function := e.expression(callee, s)
 		return e.apply(n, function, e.arguments(n.Args, s))
 	}
-	return e.method(n, receiver, key, e.arguments(n.Args, s))
+	args := e.arguments(n.Args, s)
+	if _, isText := receiver.(string); isText && (key == "replace" || key == "replaceAll") && len(n.Args.List) == 2 && !args.open {
+		// Scripts quote for the shell with replace(/'/g, …).
+		if literal, ok := n.Args.List[0].Value.(*js.LiteralExpr); ok && literal.TokenType == js.RegExpToken && plainPattern.Match(literal.Data) {
+			key, args.items[0] = "replaceAll", string(literal.Data[1:len(literal.Data)-len("/g")])
+		}
+	}
+	return e.method(n, receiver, key, args)
 }
+
+// plainPattern is a global regular expression that matches only its own text.
+var plainPattern = regexp.MustCompile(`^/[\w '"-]+/g$`)
 
 func (e *evaluator) apply(site js.INode, function value, args spread) value {
 	switch function := function.(type) {

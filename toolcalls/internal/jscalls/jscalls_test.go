@@ -25,6 +25,7 @@ var cases = [][2]string{
 	{`const r = await RUN("a"), n = {}; let i = 0; for (const l of r.output.split("\n").filter(Boolean)) n[l] = (n[l] || 0) + 1; while (i < 3) n.x = r.a[i++]; text(n)`, "a"},
 	{`const r = await RUN("a"); r.lines.forEach(() => RUN("b")); await new Promise(f => setTimeout(f, 5)); RUN("c").then(text).catch(e => RUN("d"))`, "a|b|c|d"},
 	{`text(ALL_TOOLS.filter(t => /x/.test(t.name))); const {exec_command: run} = {exec_command: tools.exec_command}; run({cmd: "<!-- a -->"})`, "<!-- a -->"},
+	{`const q = s => "'" + s.replace(/'/g, "'\\''") + "'"; RUN(q("a'b")); RUN("a".replace(/./g, "b"))`, `'a'\''b'|?`},
 	{"// c\u2028RUN('a')", "a"},
 	{`const c = "a"; { const c = "b"; RUN(c) } (c => RUN(c))("d"); RUN(c)`, "b|d|a"},
 

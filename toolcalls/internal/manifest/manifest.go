@@ -60,6 +60,9 @@ var formats = []struct {
 	{"*.csproj *.fsproj *.vbproj directory.*.props directory.*.targets packages.config", nuget.format()},
 	{"mix.exs", mix.format()},
 	{"package.swift", swift.format()},
+	{"vcpkg.json conanfile.txt dotnet-tools.json .tool-versions brewfile paket.dependencies cpanfile deps.edn", anyLine.format()},
+	{"mise.toml .mise.toml mise.*.toml gleam.toml", versionedTOML.format()},
+	{"rebar.config project.clj", lisp.format()},
 	{"pubspec.yaml pnpm-workspace.yaml", versionedYAML.format()},
 }
 

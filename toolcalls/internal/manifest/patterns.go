@@ -73,6 +73,19 @@ var (
 		suspect:  regexp.MustCompile(`\.package\b|\burl:`),
 		comments: []string{"//", "/*"},
 	}
+	// anyLine is for files that hold little but dependencies.
+	anyLine       = patternManifest{suspect: regexp.MustCompile(`\w`), comments: hash}
+	versionedTOML = patternManifest{
+		packages: patterns(`(?m)^[ \t]*["']?([@\w][@\w:./-]*)["']?[ \t]*=[ \t]*["'](?:[~^<>= ]*\d|latest\b|lts\b)`),
+		quiet:    regexp.MustCompile(`(?m)^[ \t]*(?:version|min_version|gleam|[A-Z][A-Z0-9_]*)[ \t]*=.*`),
+		suspect:  regexp.MustCompile(`\b(?:git|version)\s*=|\[(?:tools\.|plugins)|\b(?:npm|pipx|cargo|go|ubi|aqua|asdf|github):`),
+		comments: hash,
+	}
+	lisp = patternManifest{
+		packages: patterns(`\[([\w./-]+)\s+"\d`, `\{(\w+),\s*(?:"[~>= ]*\d|\{git)`),
+		suspect:  regexp.MustCompile(`\{(?:deps|\w*plugins)\b|:repositories\b`),
+		comments: []string{"%"},
+	}
 	versionedYAML = patternManifest{
 		packages: patterns(`(?m)^[ \t]+["']?([@\w][\w./-]*)["']?:[ \t]*["']?(?:[~^<>=]*\d|any\b|latest\b|\*)`),
 		quiet:    regexp.MustCompile(`(?m)^\s+(?:sdk|flutter|version):.*|^(?:name|description|version|homepage|repository):.*`),

@@ -85,6 +85,9 @@ func runTar(c *call) {
 	if !creates {
 		if !c.has("-t --list -O --to-stdout") {
 			c.WriteTree(effects.Literal("."))
+			for _, member := range c.operands {
+				c.Write(orPattern(member))
+			}
 		}
 		return
 	}

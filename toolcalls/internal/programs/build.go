@@ -10,7 +10,8 @@ var buildOptions = options{
 	use:  "--config --config-file --env-file",
 	write: "--output --out --outfile --outFile --output-file --outputFile --out-file --report-file --log-file --junitxml --junit-xml --cache-location " +
 		"--outDir --outdir --out-dir --output-dir --output-path --target-dir --build-dir --coverageDirectory",
-	loads: "--require --import --loader --plugin --preload --setupFiles --setupFilesAfterEnv --globalSetup --bootstrap",
+	reports: "--reporter --reporters --cov-report",
+	loads:   "--require --import --loader --plugin --preload --setupFiles --setupFilesAfterEnv --globalSetup --bootstrap",
 }
 
 // builder is the entry of a conventional test, build or lint command.
@@ -42,7 +43,12 @@ func rewrites(c *call) {
 	c.changesProject()
 	for _, operand := range c.operands {
 		if name, ok := asPath(operand); ok && !name.Is(".") {
-			c.Access(action.Write, action.Content, name, false)
+			// A formatter leaves alone the files of other kinds that a pattern takes in.
+			class := action.Content
+			if name.IsNames() {
+				class = action.Touch
+			}
+			c.Access(action.Write, class, name, false)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
 )
 
 // Past these limits a command is unreadable.
@@ -54,6 +55,7 @@ func Run(ctx Context, args []word) effects.Stream {
 	default:
 		c.runNamed(c.name)
 	}
+	c.ownProgram(args[0], args[1:])
 	return c.out
 }
 
@@ -82,6 +84,7 @@ func (c *call) start(p *program) {
 		p = &program{class: action.Inspect, raw: true}
 	}
 	c.follow(p, c.args)
+	c.writtenTests()
 	switch {
 	case c.unsure != "":
 		c.Hidden(c.name+" "+c.unsure, "this option is not known, and may change what runs")
@@ -237,6 +240,12 @@ func (c *call) apply(r role, option string, value word) {
 		c.runsThrough(c.name+" "+option, value)
 	case loads:
 		c.load(value)
+	case reports:
+		if value.IsUnknown() || screen.LanguageOf(value.Text, "") != "" {
+			c.load(value)
+		} else if _, file, found := value.Cut(":"); found {
+			c.apply(write, option, file)
+		}
 	case sets:
 		c.setVariable(value)
 	case registry:

@@ -171,11 +171,28 @@ func runCopy(c *call) {
 		if moves {
 			c.Access(action.Write, action.Remove, source, tree)
 		}
+		if c.emptiesInto(source, destination) {
+			return
+		}
 		if tree {
 			c.Access(action.Write, action.Content, destination, true)
+			c.ReachRoot(destination)
 		}
 		c.Copy(source, destination)
 	})
+}
+
+// emptiesInto follows "mv a/* b/" as it would "mv a b", where both folders are known and a is the project's.
+func (c *call) emptiesInto(source, destination word) bool {
+	from, to := effects.Literal(source.Parent().Text), effects.Literal(destination.Parent().Text)
+	if source.Prefix() != from.Text+"/" || destination.Prefix() != to.Text+"/" || source.Text != from.Text+"/*" || destination.Text != to.Text+"/*" ||
+		!c.Inside(c.Resolve(from)) || c.Resolve(from) == c.Root() {
+		return false
+	}
+	c.Access(action.Write, action.Content, to, true)
+	c.ReachRoot(to)
+	c.Copy(from, to)
+	return true
 }
 
 // editInPlace reports a file that is rewritten, and the backup that an option's suffix names.

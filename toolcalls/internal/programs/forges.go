@@ -13,7 +13,7 @@ func forges() []program {
 	// group is a noun whose verbs read or, all the others, change something.
 	group := func(names, reads string, more ...program) program {
 		return program{names: names, class: action.Inspect, commands: append(more,
-			program{names: reads, class: action.Remote, run: forgeReads, options: options{hides: "--web"}},
+			program{names: reads, class: action.Remote, run: forgeReads, options: options{hides: "--web", destroys: "--force"}},
 		), otherwise: &program{class: action.Publish, run: forgeChanges, options: options{
 			read: "-F --body-file --notes-file --env-file", text: "-t --title -b --body -n --notes",
 		}}}
@@ -35,12 +35,8 @@ func forges() []program {
 				if c.dashes >= 0 {
 					c.Hidden(c.name+" repo clone --", "it hands options to git")
 				}
-				forge := "https://github.com/"
-				if c.name == "glab" {
-					forge = "https://gitlab.com/"
-				}
 				if name := c.operand(0); strings.Count(name.Text, "/") < 2 && !strings.Contains(name.Text, ":") {
-					c.operands = append([]word{effects.Literal(forge).Concat(name)}, c.after(1)...)
+					c.operands = append([]word{effects.Literal(c.forge()).Concat(name)}, c.after(1)...)
 				} else if !strings.Contains(name.Text, ":") {
 					c.operands = append([]word{effects.Literal("https://").Concat(name)}, c.after(1)...)
 				}
@@ -79,20 +75,58 @@ func forgeReads(c *call) {
 		}
 	}
 	for _, repository := range c.values("-R --repo") {
-		if repository.IsUnknown() || strings.Count(repository.Text, "/") > 1 || strings.Contains(repository.Text, ":") {
-			c.otherForge(repository)
-		}
+		c.forgeRepository(repository)
 	}
 	for _, operand := range c.operands {
-		if isURL(operand) || c.exec.Words[1] == "repo" && (strings.Count(operand.Text, "/") > 1 || strings.Contains(operand.Text, ":")) {
-			c.otherForge(operand)
+		if isURL(operand) && c.exec.Words[1] != "api" || c.exec.Words[1] == "repo" && strings.ContainsAny(operand.Text, "/:") {
+			c.forgeRepository(operand)
 		}
 	}
 }
 
-func (c *call) otherForge(location word) {
-	if !hasPrefixOf("github.com/ gitlab.com/ api.github.com/", strings.TrimPrefix(location.Prefix(), "https://")) {
+func (c *call) forge() string {
+	if c.name == "glab" {
+		return "https://gitlab.com/"
+	}
+	return "https://github.com/"
+}
+
+// forgeRepository reports OWNER/NAME or an address, unless it is the workspace's own repository.
+func (c *call) forgeRepository(location word) {
+	name, onForge := strings.CutPrefix(strings.TrimPrefix(location.Text, "https://"), strings.TrimPrefix(c.forge(), "https://"))
+	switch {
+	case location.IsUnknown() || !onForge && (strings.Count(name, "/") > 1 || strings.Contains(name, ":")):
 		c.Contact(location, action.Get)
+	case c.exec.Class != action.Publish:
+		c.readsRepository(name)
+	}
+}
+
+// readsRepository follows a read of OWNER/NAME/…. No call shows the workspace's
+// remote, but a clone and its worktrees are in folders that are named after it.
+func (c *call) readsRepository(location string) {
+	owner, rest, _ := strings.Cut(location, "/")
+	name, _, _ := strings.Cut(rest, "/")
+	parted := strings.NewReplacer("_", "/", ".", "/", "-", "/")
+	folders := parted.Replace(strings.ToLower(strings.TrimPrefix(c.Workspace.Root, c.Workspace.Home))) + "/"
+	isOwn := has("{owner}/{repo} :owner/:repo", owner+"/"+name) || name != "" && strings.Contains(folders, "/"+parted.Replace(strings.ToLower(name))+"/")
+	if !isOwn {
+		c.Contact(effects.Literal(c.forge()+owner+"/"+name), action.Get)
+	}
+}
+
+// forgeEndpoint follows a read of the forge's API.
+func (c *call) forgeEndpoint(endpoint word) {
+	route := strings.TrimPrefix(strings.TrimPrefix(endpoint.Prefix(), "https://api.github.com"), "/")
+	switch repository, found := strings.CutPrefix(route, "repos/"); {
+	case route == "" || isURL(effects.Literal(route)):
+		c.Contact(endpoint, action.Get)
+	case strings.Contains(endpoint.Text, "/../"):
+		c.Contact(effects.Unknown(endpoint.Text), action.Get)
+	case found:
+		c.readsRepository(repository)
+	case !has("graphql rate_limit user", route) && !hasPrefixOf("search/ projects/:", route):
+		c.Contact(effects.Literal(c.forge()+route), action.Get)
 	}
 }
 
@@ -143,7 +177,8 @@ func forgeAPI(c *call) {
 			method = effects.Literal("POST")
 		}
 		c.qualify(action.Publish, strings.ToUpper(method.Text))
-	} else if c.operand(0).IsUnknown() && c.operand(0).Prefix() == "" {
-		c.Contact(c.operand(0), action.Get)
+	}
+	if !changes || isURL(c.operand(0)) {
+		c.forgeEndpoint(c.operand(0))
 	}
 }

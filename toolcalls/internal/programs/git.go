@@ -46,7 +46,7 @@ func git() program {
 			{names: "merge cherry-pick revert", class: action.Git, shared: &merging, run: gitMerges},
 			{names: "rebase", class: action.Git, shared: &merging, options: options{runs: "-x --exec"}, run: gitMerges},
 			local("branch", options{flag: "--delete --force --show-current", text: "--format --sort -u --set-upstream-to", destroys: "-D"}, gitBranches),
-			local("switch", options{text: "-c --create --orphan", destroys: "-f --force --discard-changes"}, nil),
+			local("switch", options{text: "-c --create -C --force-create --orphan", destroys: "-f --force --discard-changes"}, gitResetsBranch),
 			local("checkout", options{text: "-b -B --orphan", destroys: "-f --force", hides: "--pathspec-from-file"}, gitChecksOut),
 			local("restore", options{flag: "--staged --worktree", text: "-s --source", hides: "--pathspec-from-file"}, gitChecksOut),
 			local("reset", options{destroys: "--hard --merge"}, nil),
@@ -72,14 +72,16 @@ func git() program {
 				flag: "--global --system --local --get --get-all --get-regexp --list --unset --unset-all --remove-section --rename-section --edit", text: "-f --file --type --default", hides: "--blob",
 			}, gitConfigures),
 			local("symbolic-ref write-tree commit-tree mktree pack-refs fsck rerere sparse-checkout", options{read: "-F"}, nil),
-			local("update-ref", options{destroys: "-d --stdin"}, nil),
+			local("update-index", options{text: "--chmod", hides: "--cacheinfo --index-info --stdin"}, gitStages),
+			local("help", options{hides: "-w --web -i --info"}, nil),
 			local("gc", options{destroys: "--prune"}, nil),
-			{names: "prune filter-branch filter-repo", class: action.Destroy},
+			{names: "prune filter-branch filter-repo update-ref", class: action.Destroy},
 			{names: "credential credential-store credential-cache credential-osxkeychain credential-manager", class: action.Secret},
 			{names: "stash", class: action.Git, shared: &gitLogOptions, options: options{flag: "-u -a -k -p -q --include-untracked --keep-index --all --staged", text: "-m --message"},
 				otherwise: &program{class: action.Git}, commands: []program{
 					{names: "drop clear", class: action.Destroy},
-					{names: "push save pop apply list show branch", class: action.Git},
+					{names: "push save pop apply list branch", class: action.Git},
+					{names: "show", class: action.Git, run: gitShows},
 				}},
 			{names: "reflog", class: action.Git, shared: &gitLogOptions, run: func(c *call) {
 				if has("expire delete drop", c.operand(0).Text) {
@@ -97,71 +99,6 @@ func git() program {
 				{names: "remove", class: action.Git, options: options{destroys: "-f --force"}, operands: []role{remove}},
 			}},
 		}),
-	}
-}
-
-// gitSettings follows the options in front of the subcommand.
-func gitSettings(c *call) {
-	for _, setting := range c.values("-c") {
-		key, value, _ := setting.Cut("=")
-		switch lower := strings.ToLower(key); {
-		case setting.IsLiteral() && isHarmlessSetting(lower), !setting.IsLiteral() && strings.Contains(setting.Prefix(), "=") && isHarmlessSetting(lower):
-		case lower == "core.hookspath" && value.Is("/dev/null"), lower == "core.fsmonitor" && value.Is("false"):
-		case has("core.pager core.editor sequence.editor core.sshcommand diff.external", lower), strings.HasPrefix(value.Text, "!"):
-			c.runsThrough("git -c "+key, value.From(len(value.Prefix())-len(strings.TrimPrefix(value.Prefix(), "!"))))
-		default:
-			c.Hidden("git -c "+key, "this setting can make git run or contact something else")
-		}
-	}
-	for _, dir := range c.values("--git-dir") {
-		// Another folder has its own configuration, which can name commands.
-		if c.Read(dir, action.List); dir.Base().Text != ".git" {
-			c.Hidden("git --git-dir", "it makes git read another configuration")
-		}
-	}
-	for _, dir := range c.values("--work-tree") {
-		c.WriteTree(dir)
-	}
-	// Reading a folder does not include changing the repository in it.
-	if !c.Inside(c.Dir) && len(c.operands) > 0 {
-		if has("status log diff show rev-parse ls-files ls-tree grep blame describe shortlog rev-list merge-base cat-file clone init version", c.operands[0].Text) {
-			c.Read(effects.Literal("."), action.List)
-		} else {
-			c.Access(action.Write, action.Touch, effects.Literal("."), false)
-		}
-	}
-}
-
-func isHarmlessSetting(key string) bool {
-	return hasPrefixOf("color. advice. status. column. i18n.", key) || has(`user.name user.email commit.gpgsign tag.gpgsign init.defaultbranch core.autocrlf core.eol
-		core.quotepath core.filemode core.ignorecase core.abbrev core.longpaths core.safecrlf core.whitespace pull.rebase pull.ff push.default push.autosetupremote fetch.prune
-		merge.conflictstyle merge.ff rebase.autosquash rebase.autostash rerere.enabled diff.renames diff.algorithm diff.noprefix log.date log.decorate gc.auto`, key)
-}
-
-func gitConfigures(c *call) {
-	operands, reads := c.operands, c.has("--get --get-all --get-regexp --list -l")
-	changes := c.has("--unset --unset-all --remove-section --rename-section -e --edit")
-	if verb := c.operand(0).Text; has("get list set unset edit remove-section rename-section", verb) {
-		operands, reads = c.after(1), has("get list", verb)
-		changes = !reads
-	}
-	file, named := c.value("-f --file")
-	switch {
-	case named:
-	case c.has("--global"):
-		file = effects.Literal("~/.gitconfig")
-	case c.has("--system"):
-		file = effects.Literal("/etc/gitconfig")
-	default:
-		file = c.gitConfig()
-	}
-	switch {
-	case !changes && (reads || len(operands) < 2 && !slices.ContainsFunc(operands, mayBeSeveral)):
-		if named {
-			c.Read(file, action.Content)
-		}
-	case named || c.has("--global --system") || len(operands) == 0 || !operands[0].IsLiteral() || !isHarmlessSetting(strings.ToLower(operands[0].Text)):
-		c.Write(file)
 	}
 }
 
@@ -323,6 +260,8 @@ func optionalToken(spelling string) word {
 func gitBranches(c *call) {
 	if c.has("-d --delete") && c.has("-f --force") {
 		c.qualify(action.Destroy, "-D")
+	} else if c.has("-f --force") || c.has("-M -C") && len(c.operands) > 1 {
+		c.qualify(action.Destroy, "--force")
 	}
 	if len(c.given) == 1 && c.has("--show-current") {
 		c.out = effects.Line(optionalToken("$BRANCH"))
@@ -346,6 +285,13 @@ func gitMerges(c *call) {
 	}
 }
 
+// gitResetsBranch reports a branch that is made to start elsewhere, whatever it held.
+func gitResetsBranch(c *call) {
+	if c.has("-B -C --force-create") && len(c.operands) > 0 {
+		c.qualify(action.Destroy, "--force")
+	}
+}
+
 // gitChecksOut tells a change of branch from throwing away changes to files.
 func gitChecksOut(c *call) {
 	paths := c.operands
@@ -357,6 +303,7 @@ func gitChecksOut(c *call) {
 	case c.dashes >= 0:
 		paths = c.after(c.dashes)
 	case c.has("-b -B --orphan --detach -t --track"):
+		gitResetsBranch(c)
 		return
 	case len(paths) > 0 && !c.has("--ours --theirs") && isBranch(paths[0]):
 		paths = paths[1:]
@@ -369,8 +316,14 @@ func gitChecksOut(c *call) {
 	}
 }
 
+// Only the disk can tell a branch from a path. These names are folders far more often.
+const sourceFolders = "src lib pkg cmd internal packages apps app tests scripts vendor public Makefile Dockerfile Gemfile"
+
 // isBranch reports whether the first operand of git checkout looks like no path.
 func isBranch(operand word) bool {
+	if has(sourceFolders, operand.Text) || hasPrefixOf("src/ lib/ pkg/ cmd/ packages/", operand.Text) {
+		return false
+	}
 	if isRevision(operand) || operand.Is("-") {
 		return true
 	}

@@ -107,6 +107,7 @@ func goBuilds(c *call) {
 func goRuns(c *call) {
 	c.goFlags()
 	target := c.operand(0)
+	c.ownProgram(target, c.after(1))
 	if strings.Contains(target.Text, "@") {
 		c.exec.Class = action.Client
 		c.installNamed(target)

@@ -76,11 +76,12 @@ func interpreters() []program {
 var nodeOptions = options{
 	flag: "-v -c --check --test --test-only --watch --no-warnings --no-deprecation --trace-warnings --trace-uncaught --enable-source-maps --expose-gc " +
 		"--experimental-strip-types --experimental-transform-types --experimental-vm-modules --experimental-test-coverage --experimental-test-module-mocks",
-	text:  "-e --eval -p --print -pe --input-type --test-name-pattern --test-concurrency --test-timeout --max-old-space-size --conditions --run --test-reporter --disable-warning --stack-size",
-	use:   "--env-file --env-file-if-exists",
-	write: "--test-reporter-destination --redirect-warnings",
-	loads: "-r --require --import --loader --experimental-loader",
-	hides: "--inspect --inspect-brk --inspect-wait --experimental-config-file --openssl-config",
+	text:    "-e --eval -p --print -pe --input-type --test-name-pattern --test-concurrency --test-timeout --max-old-space-size --conditions --run --disable-warning --stack-size",
+	reports: "--test-reporter",
+	use:     "--env-file --env-file-if-exists",
+	write:   "--test-reporter-destination --redirect-warnings",
+	loads:   "-r --require --import --loader --experimental-loader",
+	hides:   "--inspect --inspect-brk --inspect-wait --experimental-config-file --openssl-config",
 }
 
 func versionOnly(c *call) {
@@ -192,6 +193,8 @@ func runNode(c *call) {
 		for _, operand := range c.operands {
 			c.apply(input, "", operand)
 		}
+	case !c.has("-e --eval -p --print -pe") && strings.Contains(c.operand(0).Text, "node_modules/.bin/") && !c.wrote(c.operands[0]):
+		c.wrap(c.operands)
 	default:
 		// In "node -p -e CODE" the first option takes no value.
 		if code, ok := c.value("-p --print"); ok && code.Is("-e") {
@@ -242,7 +245,7 @@ func (c *call) lineEditor(inline string) {
 }
 
 func runRuby(c *call) {
-	if script := c.operand(0); c.has("-c") && !c.has("-r") || !c.has("-e -r") && c.Inside(c.Resolve(script)) && c.has("-I") && strings.HasSuffix(script.Text, "_test.rb") {
+	if script := c.operand(0); c.has("-c") && !c.has("-r") || !c.has("-e -r") && c.Inside(c.Resolve(script)) && c.has("-I") && (strings.HasSuffix(script.Text, "_test.rb") || strings.HasPrefix(script.Base().Text, "test_")) {
 		c.exec.Class = action.Build
 		c.apply(input, "", script)
 		return
@@ -275,7 +278,7 @@ func runPHP(c *call) {
 		c.apply(input, "", script)
 	case c.has("-m") && len(c.operands) == 0:
 		c.exec.Class = action.Inspect
-	case !c.has("-r") && script.IsLiteral() && strings.Contains(script.Text, "vendor/bin/"):
+	case !c.has("-r") && script.IsLiteral() && (strings.Contains(script.Text, "vendor/bin/") || script.Is("bin/phpunit")):
 		c.wrap(c.operands)
 	case !c.has("-r") && script.Is("artisan") && c.operand(1).Is("test") && !c.wrote(script):
 		c.exec.Class, c.exec.Target = action.Build, "php artisan test"

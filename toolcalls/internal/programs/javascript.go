@@ -3,6 +3,7 @@ package programs
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -39,7 +40,12 @@ func nodeManagers() []program {
 			}
 		}},
 		{names: "dedupe prune rebuild", class: action.Client, run: func(c *call) { c.installProject(action.Manifest) }},
-		{names: "ls list ll la why explain root prefix bin help licenses", class: action.Inspect},
+		{names: "ls list ll la why explain root prefix bin help licenses query", class: action.Inspect},
+		{names: "fund version", class: action.Inspect, run: func(c *call) {
+			if len(c.operands) > 0 || c.name != "npm" {
+				c.exec.Class = action.Program
+			}
+		}},
 		{names: "outdated view info show v search", class: action.Remote, run: nodeQueries},
 		{names: "audit", class: action.Remote, run: func(c *call) {
 			if c.hasOperand("fix") || c.has("--fix") {
@@ -71,7 +77,10 @@ func nodeManagers() []program {
 	bare := &program{class: action.Build, stops: true, run: runNodeTask}
 	yarn := manager("yarn yarnpkg", options{flag: "--immutable"}, bare, fetches, wrapper("exec", 0, options{}),
 		program{names: "workspace", raw: true, run: func(c *call) { c.wrap(append(effects.Literals("yarn"), c.after(1)...)) }},
-		program{names: "workspaces", class: action.Inspect, commands: []program{verbs("list info", action.Inspect), run}},
+		program{names: "workspaces", class: action.Inspect, commands: []program{verbs("list info", action.Inspect), run, {
+			names: "foreach", stops: true, picks: true, options: options{flag: "-A --all -R -p -t --topological --topological-dev -i", text: "-j --jobs --from --exclude"},
+			run: func(c *call) { c.wrap(append(effects.Literals("yarn"), c.operands...)) },
+		}}},
 		program{names: "global", class: action.System, commands: []program{installer("add", options{})}},
 		program{names: "npm", class: action.Publish},
 		program{names: "node", raw: true, run: func(c *call) { c.wrap(append(effects.Literals("node"), c.operands...)) }},
@@ -100,7 +109,13 @@ func nodeManagers() []program {
 			{names: "npm pnpm yarn", raw: true, run: func(c *call) { c.wrap(c.args) }},
 		}},
 		{names: "deno", class: action.Inspect, ecosystem: npm, otherwise: &program{stops: true, run: runDeno}, commands: []program{
-			builder("test bench check lint doc info", options{}), formatter("fmt", "", options{}),
+			builder("test bench check lint doc info", options{}).withRun(func(c *call) {
+				for _, module := range c.operands {
+					if hasPrefixOf("npm: jsr:", module.Text) {
+						c.installNamed(module)
+					}
+				}
+			}), formatter("fmt", "", options{}),
 			{names: "run serve", stops: true, run: runDeno, options: options{hides: "--import-map --preload -c --config"}},
 			{names: "eval", run: func(c *call) { c.runInline("typescript", c.operand(0), c.after(1)) }},
 			{names: "task", stops: true, picks: true, run: func(c *call) { c.runTask(packageJSON, c.operand(0), c.after(1)) }},
@@ -211,6 +226,8 @@ func nodeSetsField(c *call) {
 		case operand.IsLiteral() && strings.HasSuffix(strings.ToLower(section), "dependencies") && name != "":
 			c.installNamed(effects.Literal(name + "@").Concat(value))
 			c.Access(action.Write, action.Content, manifest, false)
+		case operand.IsLiteral() && section == "scripts" && !strings.ContainsAny(name, ".[") && !c.has("--json"):
+			c.Edit(manifest, `"scripts": {`+strconv.Quote(name)+": "+strconv.Quote(value.Text)+"}")
 		default:
 			c.Write(manifest)
 		}
@@ -280,11 +297,11 @@ func runNpx(c *call) {
 func nodeTools() []program {
 	return toolsOf(npm,
 		builder("jest vitest mocha ava jasmine tap uvu karma", options{
-			text: "-t -g -f", use: "-c", chdir: "--root --rootDir", hides: "--runner --testRunner --transform --resolver --testResultsProcessor --api --node-option",
+			text: "-t -g -f", use: "-c", reports: "-r -R", chdir: "--root --rootDir", hides: "--runner --testRunner --transform --resolver --testResultsProcessor --api --node-option",
 		}),
 		builder("tsc vue-tsc svelte-check tsgo", options{input: "-p --project", write: "--declarationDir --tsBuildInfoFile --generateTrace"}),
 		builder("eslint oxlint stylelint xo standard markdownlint markdownlint-cli2 cspell knip depcheck madge publint", options{
-			use: "-c", write: "-o", hides: "--rulesdir --parser --init --custom-formatter --mcp",
+			use: "-c", write: "-o", reports: "-f --format", hides: "--rulesdir --parser --init --custom-formatter --mcp",
 		}),
 		formatter("prettier", "-w --write", options{}),
 		formatter("oxfmt", "", options{}),

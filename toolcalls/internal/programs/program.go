@@ -90,6 +90,8 @@ const (
 	runs
 	// loads is a file or module of code.
 	loads
+	// reports is a reporter or a format, which is code if it is given by its path.
+	reports
 	// sets is NAME=VALUE for the environment.
 	sets
 	chdir

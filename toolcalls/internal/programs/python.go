@@ -30,7 +30,7 @@ func pythonManagers() []program {
 	}
 	pip := []program{
 		{names: "install download wheel sync", class: action.Client, run: pipInstalls, options: options{text: "-r --requirement --requirements -c --constraint -e --editable"}},
-		{names: "compile", class: action.Client, options: options{write: "-o --output-file"}, run: func(c *call) { c.install(action.Manifest) }},
+		{names: "compile", class: action.Client, options: options{write: "-o --output-file"}, run: pipInstalls},
 		verbs("list show freeze check tree help debug", action.Inspect),
 		verbs("uninstall cache config", action.System),
 	}
@@ -138,7 +138,7 @@ func (c *call) inlineDependencies(script word) {
 func pipInstalls(c *call) {
 	c.otherPython()
 	specs, files := slices.Concat(c.operands, c.values("-e --editable")), c.values("-r --requirement --requirements -c --constraint")
-	if has(c.exec.Target, "sync") {
+	if has(c.exec.Target, "sync") || has(c.exec.Target, "compile") {
 		specs, files = nil, c.operands
 	}
 	for _, name := range files {

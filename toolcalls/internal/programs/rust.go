@@ -20,11 +20,11 @@ func rustTools() []program {
 			}
 			c.scriptArguments(c.operands)
 		}},
-		listed("fetch vendor generate-lockfile update remove rm", "--locked --frozen", options{}),
+		listed("fetch vendor generate-lockfile update remove rm", "--locked --frozen", options{registry: "--registry"}),
 		installer("add", sources),
 		installer("install binstall", sources),
 		program{names: "new init", class: action.Files, options: options{text: "--name --edition --vcs"}, operands: []role{touch}},
-		verbs("search info", action.Remote),
+		program{names: "search info", class: action.Remote, options: options{registry: "--registry --index"}},
 		verbs("publish yank owner release", action.Publish),
 	)
 	// A toolchain may come first, as in "cargo +nightly fmt".

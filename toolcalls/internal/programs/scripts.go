@@ -19,6 +19,9 @@ const shellLanguage = "shell"
 // testRunners are what "npm test" is to projects that have no task runner.
 const testRunners = "./bin/test ./script/test ./runtests.py ./tests/runtests.py"
 
+// binstubs are what Bundler and Symfony put into a project's bin folder.
+const binstubs = "bundle rails rake rspec rubocop phpunit"
+
 // runPath follows a program that is called by its path.
 func (c *call) runPath(name word) {
 	resolved := c.Resolve(name)
@@ -51,7 +54,7 @@ func (c *call) isInstalled(name string) bool {
 		case isVirtualEnv(dir):
 			return p.ecosystem == pypi
 		}
-		return base == "gradlew" || base == "mvnw" || folder == "bin" && parent == "vendor" && p.class == action.Build
+		return dir == path.Join(c.Root().Text, "bin") && has(binstubs, base) || base == "gradlew" || base == "mvnw" || folder == "bin" && parent == "vendor" && p.class == action.Build
 	case !has("bin sbin shims", path.Base(dir)):
 		return false
 	}
@@ -253,11 +256,16 @@ func (c *call) screenFile(language, name, source string, seen []string) []string
 	if result.Why != "" && c.exec.Class != action.Code {
 		c.exec.Class, c.exec.Why = action.Code, subject+" "+result.Why
 	}
-	for _, name := range result.Reads {
-		c.Read(effects.Literal(name), action.Content)
+	for _, file := range result.Reads {
+		c.Read(c.besideScript(name, file), action.Content)
 	}
-	for _, name := range result.Writes {
-		c.Write(effects.Literal(name))
+	for _, file := range result.Writes {
+		c.Write(c.besideScript(name, file))
+	}
+	for _, variable := range result.Variables {
+		if IsCredential(strings.ToUpper(variable)) && c.exec.Class != action.Code {
+			c.exec.Class, c.exec.Why = action.Code, subject+" reads "+variable
+		}
 	}
 	for _, url := range result.URLs {
 		// A text with no host in it adds nothing to "it uses the network".
@@ -287,6 +295,19 @@ func (c *call) screenFile(language, name, source string, seen []string) []string
 		}
 	}
 	return seen
+}
+
+// besideScript puts a script's folder into a path that starts from it.
+func (c *call) besideScript(script, name string) word {
+	below, found := strings.CutPrefix(name, screen.OwnFolder)
+	switch {
+	case !found:
+		return effects.Literal(name)
+	case script == "":
+		return effects.Unknown("a path beside the script")
+	}
+	below = strings.Replace(below, screen.OwnName, path.Base(script), 1)
+	return c.Absolute(effects.Literal(path.Dir(script))).Append(below)
 }
 
 func (c *call) screenImport(language, name string, seen []string) []string {
@@ -340,7 +361,8 @@ func Source(ctx Context, args []word) (texts []string, whole bool) {
 	}
 	c.Read(name, action.Use)
 	resolved, file := c.findScript(name)
-	if c.exec.Class == action.Script && c.exec.Why == "" && c.Inside(resolved) && path.Base(resolved.Text) == "activate" && isVirtualEnv(path.Dir(resolved.Text)) {
+	if c.exec.Class == action.Script && c.exec.Why == "" && c.Inside(resolved) && path.Base(resolved.Text) == "activate" && isVirtualEnv(path.Dir(resolved.Text)) &&
+		len(c.Files.Under(path.Dir(resolved.Text))) == 0 {
 		c.exec.Class = action.Inspect
 	}
 	c.Report(c.exec)

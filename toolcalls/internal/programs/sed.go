@@ -1,6 +1,8 @@
 package programs
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -23,9 +25,39 @@ func runSed(c *call) {
 	for _, name := range files {
 		if c.apply(read, "", name); c.has(inPlace) {
 			c.exec.Class = action.Files
-			c.editInPlace(name, inPlace)
+			if !c.replacesText(source, name) {
+				c.editInPlace(name, inPlace)
+			}
 		}
 	}
+}
+
+// plainSubstitution is one s command whose two parts mean only themselves, in every dialect.
+var plainSubstitution = regexp.MustCompile(`^s/([\w ,:;='"<>@#%!-]+)/([^/\\&\n]*)/(g?)$`)
+
+// replacesText follows such a command through a file whose whole text is known.
+func (c *call) replacesText(source, name word) bool {
+	parts := plainSubstitution.FindStringSubmatch(source.Text)
+	isPlain := !slices.ContainsFunc(c.given, func(o option) bool { return !has("-e -E -r", o.name) && (o.name != "-i" || !o.value.Is("")) })
+	resolved := c.Resolve(name)
+	if parts == nil || !isPlain || !source.IsLiteral() || !resolved.IsLiteral() || c.Doubtful {
+		return false
+	}
+	file, _ := c.Lookup(resolved.Text)
+	if !file.Whole {
+		return false
+	}
+	for _, text := range slices.Backward(file.Texts) {
+		if len(text)+strings.Count(text, parts[1])*len(parts[2]) > effects.MaxText {
+			return false
+		}
+		var changed strings.Builder
+		for line := range strings.Lines(text) {
+			changed.WriteString(strings.Replace(line, parts[1], parts[2], map[string]int{"": 1, "g": -1}[parts[3]]))
+		}
+		c.WriteStream(name, effects.Stream{Text: effects.Literal(changed.String())}, false)
+	}
+	return true
 }
 
 // A sedScript is read for the commands that open files or run programs.

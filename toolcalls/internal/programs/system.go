@@ -172,3 +172,18 @@ func systemPackages() []program {
 		}},
 	}
 }
+
+// gatewayVerbs are the subcommands of Hearsay's own program that hand out or use authority.
+const gatewayVerbs = "trust sign keys approvals approve grants"
+
+// ownProgram reports a use of the gateway that could widen what the agent may do.
+// Leave to run a program of this name does not include it, wherever the program is.
+func (c *call) ownProgram(program word, args []word) {
+	name, _, _ := strings.Cut(strings.ToLower(program.Base().Text), "@")
+	if strings.TrimSuffix(name, ".exe") != "gateway" {
+		return
+	}
+	if at := slices.IndexFunc(args, func(w word) bool { return !w.IsLiteral() || has(gatewayVerbs, w.Text) }); at >= 0 {
+		c.Hidden("gateway "+shorten(effects.Spaced(args[at:]).Text), "it can change what the gateway allows")
+	}
+}

@@ -89,7 +89,13 @@ func textTools() []program {
 		reader("md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum", options{text: "-a"}),
 		reader("nm otool objdump readelf size", options{hides: "--plugin"}),
 		reader("bat batcat", options{text: "-l --language -r --line-range --style --theme --color --paging", runs: "--pager"}),
-		reader("xmllint", options{text: "--xpath", write: "-o --output", hides: "--shell --xinclude --noent"}),
+		reader("xmllint", options{text: "--xpath", write: "-o --output", hides: "--shell --xinclude --noent"}).withRun(func(c *call) {
+			for _, operand := range c.operands {
+				if isURL(operand) {
+					c.Contact(operand, action.Get)
+				}
+			}
+		}),
 		{names: "less", class: action.Inspect, operands: []role{read}, options: options{write: "-o -O --log-file", hides: "-k --lesskey-file --lesskey-src --lesskey-content"}, run: func(c *call) {
 			for _, operand := range c.operands {
 				if strings.HasPrefix(operand.Text, "+") {

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ func dotnetTools() []program {
 			listed("restore", "--locked-mode", packages),
 			addPackage, suite("package", options{}, addPackage),
 			suite("tool", options{}, listed("restore", "", packages), installer("install update exec", packages), verbs("list", action.Inspect)),
+			suite("sln", options{}, verbs("list", action.Inspect)),
 			verbs("list", action.Inspect), verbs("run watch publish", action.Script),
 			suite("nuget", options{}, verbs("push delete", action.Publish)),
 		),
@@ -71,10 +73,13 @@ func nativeTools() []program {
 	}
 }
 
+// toolOutput matches what makes the linker or its like load code or write a file of its own.
+var toolOutput = regexp.MustCompile(`plugin|,(?:@|-o|--output|-Map|-MM?[DF])`)
+
 func runCompiler(c *call) {
 	for _, arg := range c.args {
 		// @FILE holds more options.
-		if strings.HasPrefix(arg.Text, "@") || strings.HasPrefix(arg.Text, "-Wl,") && strings.Contains(arg.Text, "plugin") {
+		if strings.HasPrefix(arg.Text, "@") || hasPrefixOf("-Wl, -Wp, -Wa,", arg.Text) && toolOutput.MatchString(arg.Text) {
 			c.Hidden(c.name+" "+shorten(arg.Text), "this option does more than the command shows")
 		}
 	}

@@ -62,6 +62,8 @@ func SetVariable(ctx Context, name string, value word) {
 	case has(folderVariables, name), strings.HasPrefix(name, "GIT_TRACE") && !value.Is("1") && !value.Is("true"):
 		c.Access(action.Write, action.Content, value, false)
 	case has(flagVariables, name) && areQuietFlags(value), has(moduleVariables, name) && c.areOwnFolders(name, value):
+	case name == "GOTOOLCHAIN" && !hasPrefixOf("local auto go1.", value.Prefix()):
+		c.runsThrough(setting, value)
 	case name == "ENV" && value.IsLiteral() && !strings.ContainsAny(value.Text, "/.$`"):
 		// As a plain word this names a stage, not a start-up file.
 	case strings.HasPrefix(name, "GIT_CONFIG_") && value.Is("/dev/null"), has(quietSettings, upper[strings.LastIndexByte(upper, '_')+1:]):

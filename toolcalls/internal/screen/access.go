@@ -53,7 +53,22 @@ func (p *program) accessWith(e effect, arguments []span) {
 	case copies:
 		p.record(&p.Reads, first)
 		p.record(&p.Writes, arguments[1])
+		p.intoFolder(first, arguments[1])
 	}
+}
+
+// intoFolder records where a file ends up if its destination is a folder.
+func (p *program) intoFolder(source, destination span) {
+	names, _ := p.combine([]span{destination, source}, func(folder, name string) string {
+		switch {
+		case folder == "":
+			return name
+		case len(path.Ext(folder)) > 1 && path.Ext(folder) != path.Base(folder):
+			return folder
+		}
+		return folder + "/" + path.Base(name)
+	})
+	p.paths(&p.Writes, names)
 }
 
 func (p *program) open(file span, rest []span) {
@@ -91,8 +106,12 @@ func (p *program) record(list *[]string, s span) {
 // listed stands for any name in a path that came from listing a folder.
 const listed = "\x00"
 
-// ownFolder stands for the script's folder, which the screen does not know.
-const ownFolder = "\x01"
+// The screen does not know where a script is. A path may start with OwnFolder,
+// and OwnName then stands for the script's name.
+const (
+	OwnFolder = "\x01"
+	OwnName   = "\x02"
+)
 
 var wrappedPath = regexp.MustCompile(`^\s*[|<>]|\|\s*$|^\w{2,}:`)
 
@@ -102,7 +121,7 @@ func (f *findings) paths(list *[]string, names []string) {
 		case name == "/dev/stdin" || name == "/dev/stdout" || name == "/dev/stderr" || name == "/dev/null" || name == "php://stdin" || name == "php://stdout":
 		case remoteURL.MatchString(name):
 			f.flag(usesNetwork)
-		case name == "" || strings.Contains(name, ownFolder) || wrappedPath.MatchString(name):
+		case name == "" || strings.LastIndex(name, OwnFolder) > 0 || wrappedPath.MatchString(name):
 			f.flag(computesPaths)
 		case !strings.Contains(name, listed):
 			f.list(list, name)

@@ -115,6 +115,12 @@ type javascriptProgram struct {
 func javascript(f *findings, source string) {
 	p := javascriptProgram{newProgram(f, lex(source, javascriptSpecial)), map[string][]string{}, map[int]bool{}}
 	p.binding, p.call = p.bindingAt, p.pathCall
+	if !slices.ContainsFunc(p.uses["__dirname"], func(i int) bool {
+		values, ok := p.bindingAt(i)
+		return !ok || values != nil
+	}) {
+		p.variables["__dirname"] = []string{OwnFolder}
+	}
 	for _, i := range slices.Concat(p.uses["require"], p.uses["import"], p.uses["export"]) {
 		p.load(i)
 	}
@@ -210,6 +216,8 @@ func (p javascriptProgram) member(full string, i int) {
 		full, i = qualify(full, p.tokens[i+2].text), i+2
 	}
 	switch e := javascriptMembers[full]; {
+	case full == "process.env" && p.is(i+1, ".") && isVariable(p.at(i+2).text) && !p.is(i+3, assigning...):
+		p.list(&p.Variables, p.at(i+2).text)
 	case javascriptMemberReasons[full] != "":
 		p.flag(javascriptMemberReasons[full])
 	case full == "Bun.file" && (!p.is(p.next(i+1), ".") || !p.is(p.next(i+1)+1, "text", "json", "exists", "bytes", "size")):

@@ -185,8 +185,12 @@ func (p *program) values(s span) ([]string, bool) {
 func parents(names []string, ok bool) ([]string, bool) {
 	folders := make([]string, len(names))
 	for i, name := range names {
-		if strings.HasPrefix(name, ownFolder) {
-			folders[i] = name + "/.."
+		if name == OwnFolder+"/"+OwnName {
+			folders[i] = OwnFolder
+			continue
+		}
+		if strings.HasPrefix(name, OwnFolder) {
+			folders[i], ok = name+"/..", ok && strings.Trim(name, OwnFolder+"/.") == ""
 			continue
 		}
 		folders[i] = path.Dir(name)
@@ -197,7 +201,7 @@ func parents(names []string, ok bool) ([]string, bool) {
 
 // joinPath starts again at an absolute path, as most languages do.
 func joinPath(a, b string) string {
-	if strings.HasPrefix(b, "/") || a == "" {
+	if strings.HasPrefix(b, "/") || strings.HasPrefix(b, OwnFolder) || a == "" {
 		return b
 	}
 	return a + "/" + b

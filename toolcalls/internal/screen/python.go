@@ -73,7 +73,7 @@ func python(f *findings, source string) {
 	p := pythonProgram{newProgram(f, lex(source, pythonSpecial)), map[string][]string{"open": {"io.open"}}}
 	p.binding, p.call, p.joins = p.bindingAt, p.pathCall, "/"
 	if !p.rebound("__file__") {
-		p.variables["__file__"] = []string{ownFolder + "/script"}
+		p.variables["__file__"] = []string{OwnFolder + "/" + OwnName}
 	}
 	inImport := make([]bool, len(p.tokens))
 	for i := range p.tokens {
@@ -257,6 +257,7 @@ func (p pythonProgram) member(full string, i int) int {
 		full, i = full+"."+p.tokens[i+2].text, i+2
 	}
 	switch e := pythonMembers[full]; {
+	case full == "os.getenv" && p.namesVariable(i+1), full == "os.environ" && p.is(i+1, ".") && p.is(i+2, "get") && p.namesVariable(i+3):
 	case pythonMemberReasons[full] != "":
 		p.flag(pythonMemberReasons[full])
 	case e == unlisted && (strings.HasPrefix(full, "os.exec") || strings.HasPrefix(full, "os.spawn")):
@@ -273,6 +274,16 @@ func (p pythonProgram) member(full string, i int) int {
 		p.access(e, i+1)
 	}
 	return i
+}
+
+// namesVariable records the environment variable that a call's first argument spells out.
+func (p pythonProgram) namesVariable(open int) bool {
+	name := p.at(open + 1)
+	if !p.is(open, "(") || name.kind != literal || !isVariable(name.text) || !p.is(open+2, ",", ")") {
+		return false
+	}
+	p.list(&p.Variables, name.text)
+	return true
 }
 
 func (p pythonProgram) placesTemporaryFile(argument span) bool {
@@ -301,7 +312,7 @@ func (p pythonProgram) searchPath(i int) {
 			imports := slices.Clone(p.Imports)
 			for _, folder := range folders {
 				// Imports are looked for beside the script as well.
-				folder = strings.Replace(folder, ownFolder, ".", 1)
+				folder = strings.Replace(folder, OwnFolder, ".", 1)
 				ok = ok && !strings.Contains(folder, listed)
 				for _, module := range imports {
 					p.list(&p.Imports, folder+"/"+module)

@@ -18,6 +18,8 @@ type Result struct {
 	// Reads and Writes are the literal paths that the code opens, as typed.
 	// The caller judges them, so one outside the workspace does not set Why.
 	Reads, Writes []string
+	// Variables are the environment variables that the code reads by name, for the caller to judge.
+	Variables []string
 	// URLs are the literal URLs of code that uses the network.
 	URLs []string
 	// Imports are the files that the code may load as local modules, relative
@@ -110,8 +112,30 @@ var (
 	networkName = regexp.MustCompile(`(?i)http|socket|ssh|smtp|ftp|grpc|curl|urllib|fetch|telnet|dns|^requests?(?:$|_)|^(?:axios|got|ky|undici|superagent|ws|net|tls|dgram)$`)
 )
 
+var isVariable = regexp.MustCompile(`^[A-Z][A-Z0-9_]*$`).MatchString
+
+var networkCall = regexp.MustCompile(`(?:\b(?:fetch|urlopen|urlretrieve|(?:requests|httpx|axios|https?|HTTP|reqwest(?:::blocking)?)(?:\.|::)(?i:get|post|put|request))\(\s*(?:URI\()?["'` + "`" + `]|` +
+	`\b(?:curl|wget)\b[^\n]{0,200}?)(https?://[^\s"'` + "`" + `\\)]+)`)
+
+// Calls returns the URLs that source, in any language, hands straight to a well-known client.
+func Calls(source string) []string {
+	if !strings.Contains(source, "://") {
+		return nil
+	}
+	var urls []string
+	for _, match := range networkCall.FindAllStringSubmatch(source, maxListed) {
+		urls = append(urls, match[1])
+	}
+	return urls
+}
+
 func (f *findings) result() Result {
+	isOwn := func(name string) bool { return strings.HasPrefix(name, OwnFolder) }
+	mayBeForged := slices.ContainsFunc(f.Reads, isOwn) || slices.ContainsFunc(f.Writes, isOwn)
 	for _, text := range f.literals {
+		if mayBeForged && strings.ContainsAny(text, OwnFolder+OwnName) {
+			f.flag(computesPaths)
+		}
 		if f.foreign && remoteURL.MatchString(text) {
 			f.flag(usesNetwork)
 		}

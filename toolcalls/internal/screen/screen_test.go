@@ -30,7 +30,7 @@ var cases = map[string][][2]string{
 		{"import pandas as pd\npd.read_csv('in.csv').to_csv('out.csv')", "r:in.csv w:out.csv"},
 		{"import tempfile, os\nwith tempfile.TemporaryDirectory() as d:\n    open(os.path.join(d, 'a'), 'w')", "w:/tmp/tmp/a"},
 		{"import tempfile\ntempfile.NamedTemporaryFile('w', suffix='.py', delete=False)", ""},
-		{"import tempfile\ntempfile.NamedTemporaryFile(dir='x')", "path"}, {"open(__file__ + '/../../x')", "path"},
+		{"import tempfile\ntempfile.NamedTemporaryFile(dir='x')", "path"}, {"open(__file__ + '/../../x')", "r:\x01/\x02/../../x"},
 		{"from numpy import *\nprint(zeros(1), loadtxt('a'))", "r:a"}, {"    1)\nx = f(", ""},
 		{"import urllib.request", "network"}, {"if 1: import requests as r", "network"}, {"from http import client", "network"},
 		{"import lib\nlib.go('https://example.site/x')", "network"}, {"import asyncio\nasyncio.open_connection('h', 1)", "network"},
@@ -123,7 +123,7 @@ func TestURLsAndImports(t *testing.T) {
 	for _, c := range [][3]string{
 		{"python", "from pkg import helper", "pkg/helper.py"}, {"python", "import json", "json.py"}, {"python", "from ..up import x", "../up.py"},
 		{"python", "from . import near", "near.py"}, {"python", "import sys\nsys.path.insert(0, 'src')\nimport m", "src/m.py"},
-		{"python", "import sys, pathlib\nsys.path.append(str(pathlib.Path(__file__).parent / 'src'))\nimport m", "./script/../src/m.py"},
+		{"python", "import sys, pathlib\nsys.path.append(str(pathlib.Path(__file__).parent / 'src'))\nimport m", "./src/m.py"},
 		{"javascript", "require('./lib')", "./lib/index.js"}, {"typescript", "import './a.js'", "./a.ts"}, {"ruby", "require_relative 'a'", "a.rb"},
 	} {
 		if got := Code(c[0], c[1]); got.Why != "" || !slices.Contains(got.Imports, c[2]) {

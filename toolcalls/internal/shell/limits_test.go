@@ -21,6 +21,7 @@ func TestLimitsFailClosed(t *testing.T) {
 		fmt.Fprintf(&files, " f%d", i)
 	}
 	for name, script := range map[string]string{
+		"dead branch":   "if exit; then a; fi; for i in 1; do while break; do a; done; done",
 		"recursion":     "f() { f; f; }; f",
 		"eval":          `x='eval "$x"; eval "$x"'; eval "$x"`,
 		"own script":    "echo 'sh x; sh x' > x; sh x",

@@ -17,6 +17,9 @@ const (
 
 func (e *evaluator) list(stmts []*syntax.Stmt, in states) flow {
 	out := either(in)
+	if len(in) == 0 {
+		return out
+	}
 	for i, stmt := range stmts {
 		next := out.all()
 		if len(next) == 0 {
@@ -258,6 +261,14 @@ func (e *evaluator) capture(stmts []*syntax.Stmt, s *state) effects.Stream {
 	})
 	e.capturing = capturing
 	if len(e.deferred) > deferred {
+		// A subshell runs its traps where it ends.
+		for _, d := range e.deferred[deferred:] {
+			for _, s := range end {
+				if d.trap != "" && e.log.Spend(1) {
+					e.deferred = append(e.deferred, deferredCode{trap: d.trap, state: s})
+				}
+			}
+		}
 		return effects.Opaque()
 	}
 	return end.output()

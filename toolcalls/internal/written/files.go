@@ -138,9 +138,21 @@ func (f *Files) assemble(name string, withLater bool) assembly {
 
 // Under lists the written files below a resolved path, in order.
 func (f *Files) Under(dir string) []string {
+	return f.list(nil, func(name string) bool { return name != dir && conversation.Within(dir, name) })
+}
+
+// Named lists the written files whose base names hold one of marks, which are in lower case.
+func (f *Files) Named(marks []string) []string {
+	return f.list(marks, func(name string) bool {
+		base := strings.ToLower(path.Base(name))
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(base, mark) })
+	})
+}
+
+func (f *Files) list(hints []string, wanted func(name string) bool) []string {
 	var names []string
-	for r := range f.all(nil) {
-		if r.path != dir && conversation.Within(dir, r.path) {
+	for r := range f.all(hints) {
+		if wanted(r.path) {
 			names = append(names, r.path)
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
@@ -28,6 +28,8 @@ type Options struct {
 	Policies map[string]*policy.Policy
 	// ReloadFault says why the last edit of the configuration or a policy is not in force.
 	ReloadFault string
+	// Banner is a line to show above every page.
+	Banner string
 	// Logger gets the faults. The default is slog.Default.
 	Logger *slog.Logger
 }
@@ -42,29 +44,108 @@ type OIDC struct {
 }
 
 // A Console serves everything under Path.
-type Console struct{ options atomic.Pointer[Options] }
+type Console struct {
+	settings atomic.Pointer[settings]
+	mux      *http.ServeMux
+	pages    pages
+	// closing is done once no request should wait or stream any longer.
+	closing context.Context
+	close   context.CancelFunc
+	// watches and exports each hold a place for a request of that kind.
+	watches, exports chan struct{}
+}
+
+// settings are the Options with what follows from them.
+type settings struct {
+	Options
+	base      url.URL
+	discovery *discovery
+}
+
+const (
+	maxWatches = 512
+	maxExports = 2
+)
 
 // New makes no use of the network: a provider is discovered at the first sign-in.
 func New(o Options) *Console {
-	c := &Console{}
+	c := &Console{mux: http.NewServeMux(), pages: parsePages(), watches: make(chan struct{}, maxWatches), exports: make(chan struct{}, maxExports)}
+	c.closing, c.close = context.WithCancel(context.Background())
 	c.Reload(o)
+	c.route()
 	return c
 }
 
-// Reload puts new options in force.
+// Reload puts new options in force. A changed role counts from the next request.
 func (c *Console) Reload(o Options) {
 	o.Logger, o.BaseURL = cmp.Or(o.Logger, slog.Default()), strings.TrimSuffix(o.BaseURL, "/")
-	c.options.Store(&o)
+	next := &settings{Options: o, discovery: &discovery{}}
+	if base, err := url.Parse(o.BaseURL); err == nil {
+		next.base = *base
+	}
+	c.settings.Store(next)
 }
 
-func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { http.NotFound(w, r) }
+// Close ends live streams and exports, so that the server can stop.
+func (c *Console) Close() { c.close() }
 
-// SignInLink makes a link that signs one browser in, as an admin called "local".
-func (c *Console) SignInLink(ctx context.Context) (string, error) {
-	o := c.options.Load()
-	secret, err := o.Store.CreatePass(ctx, store.Pass{Kind: store.SignInLink, Identity: store.Identity{Name: "local"}, Expires: time.Now().Add(15 * time.Minute)}, "link.create")
-	return o.BaseURL + Path + "/link#" + secret, err
+func (c *Console) route() {
+	for _, r := range []struct {
+		pattern string
+		needs   role
+		handle  func(*visit) error
+	}{
+		{"GET /static/{name}", anybody, (*visit).static},
+		{"GET /sign-in", anybody, (*visit).signInPage},
+		{"GET /link", anybody, (*visit).linkPage},
+		{"POST /link", anybody, (*visit).useLink},
+		{"GET /oidc/start", anybody, (*visit).startOIDC},
+		{"GET /oidc/callback", anybody, (*visit).finishOIDC},
+		{"POST /sign-out", member, (*visit).signOut},
+
+		{"GET ", member, (*visit).approvalsPage},
+		{"GET /{$}", member, (*visit).approvalsPage},
+		{"POST /watch", member, (*visit).watch},
+		{"GET /questions/{id}", member, (*visit).questionPage},
+		{"POST /questions/{id}/{answer}", member, (*visit).answerForm},
+
+		{"GET /decisions", member, (*visit).decisionsPage},
+		{"GET /decisions.jsonl", member, (*visit).export},
+		{"GET /decisions/{id}", member, (*visit).decisionPage},
+		{"GET /conversation", member, (*visit).conversationPage},
+		{"GET /files", viewer, (*visit).filesPage},
+		{"GET /files/{digest}", viewer, (*visit).filePage},
+		{"POST /files/{digest}/{change}", admin, (*visit).pinFile},
+		{"GET /policy", viewer, (*visit).policyPage},
+		{"POST /policy", viewer, (*visit).policyPage},
+		{"GET /keys", member, (*visit).keysPage},
+		{"POST /keys", admin, (*visit).createKey},
+		{"POST /keys/{id}/revoke", admin, (*visit).revokeKey},
+		{"GET /audit", viewer, (*visit).auditPage},
+		{"GET /account", member, (*visit).accountPage},
+		{"POST /tokens", member, (*visit).createToken},
+		{"POST /tokens/{id}/revoke", member, (*visit).revokeToken},
+
+		{"GET /api/questions", member, (*visit).listQuestions},
+		{"GET /api/questions/{id}", member, (*visit).showQuestion},
+		{"POST /api/questions/{id}/{answer}", member, (*visit).answerJSON},
+		{"POST /api/watch", member, (*visit).watch},
+		{"GET /api/decisions", member, (*visit).export},
+	} {
+		method, path, _ := strings.Cut(r.pattern, " ")
+		c.mux.Handle(method+" "+Path+path, c.handler(r.needs, r.handle))
+	}
+	c.mux.Handle("/", c.handler(anybody, func(*visit) error { return store.ErrNotFound }))
 }
 
-// Close ends the live streams.
-func (c *Console) Close() {}
+func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy",
+		"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	c.mux.ServeHTTP(w, r)
+}

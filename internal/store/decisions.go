@@ -87,17 +87,22 @@ func scanDecision(rows *sql.Rows) (d Decision, err error) {
 type Filter struct {
 	ID           string
 	OnlyRefusals bool
-	Limit        int
+	// Owner is matched in any letter case.
+	Owner, Key, Conversation string
+	Verdict                  string
+	Outcome                  Outcome
+	// Text is looked for in what was called and asked, and in who did so where.
+	Text string
+	// File is the digest of an instruction file that stood in the prompt.
+	File   string
+	Since  time.Time
+	Before Cursor
+	Limit  int
 }
 
 // Decisions lists decisions, newest first.
 func (s *Store) Decisions(ctx context.Context, f Filter) ([]Decision, error) {
-	where, args := "TRUE", []any{}
-	if f.ID != "" {
-		where, args = "id = ?", append(args, f.ID)
-	}
-	if f.OnlyRefusals {
-		where += " AND verdict <> 'allow'"
-	}
-	return query(ctx, s, scanDecision, `SELECT `+decisionColumns+` FROM decisions WHERE `+where+` ORDER BY time DESC`+limit(f.Limit), args...)
+	indexed, scanned := s.conditions(f)
+	where := indexed.and(scanned.text(), scanned.args...)
+	return query(ctx, s, scanDecision, `SELECT `+decisionColumns+` FROM decisions WHERE `+where.text()+` ORDER BY time DESC, id DESC`+limit(f.Limit), where.args...)
 }

@@ -11,3 +11,11 @@ CREATE TABLE passes (
     created BIGINT NOT NULL,
     expires BIGINT NOT NULL
 );
+
+-- Each index costs every recorded turn a write, so there are few. Other filters read a window at a time.
+CREATE INDEX decisions_by_owner ON decisions (lower(owner), time, owner);
+CREATE INDEX decisions_by_conversation ON decisions (conversation, time);
+CREATE INDEX decisions_refused ON decisions (time, verdict, owner) WHERE verdict <> 'allow';
+
+CREATE INDEX questions_by_status ON questions (status, expires);
+CREATE INDEX sightings_by_place ON sightings (source, workspace, first_seen);

@@ -1,0 +1,146 @@
+// Package approvals is what a person is shown of a question, and how they
+// answer it: at the store, or through a gateway's JSON API.
+package approvals
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/store"
+)
+
+// LocalAdmin is the name of whoever can reach the store itself.
+const LocalAdmin = "local"
+
+// A Desk is the questions as one person sees them.
+type Desk struct {
+	Store  *store.Store
+	Person store.Person
+	// SeesAll shows them other people's questions too.
+	SeesAll bool
+}
+
+// A Board is the open questions, those on which an agent waits first, and the answers that still hold.
+type Board struct {
+	// Version changes whenever the board does.
+	Version  string `json:"version"`
+	Open     []Case `json:"open"`
+	Standing []Case `json:"standing"`
+}
+
+// How many questions a board holds at most.
+const (
+	MaxOpen     = 50
+	MaxStanding = 200
+)
+
+// Board lists the questions. The open ones come with all their grounds.
+func (d Desk) Board(ctx context.Context) (Board, error) {
+	open, standing, err := d.questions(ctx)
+	if err != nil {
+		return Board{}, err
+	}
+	board, grounds := Board{Version: versionOf(open, standing)}, NewGrounds(d.Store)
+	for _, q := range open {
+		c, err := d.inFull(ctx, q, grounds)
+		if err != nil {
+			return Board{}, err
+		}
+		board.Open = append(board.Open, c)
+	}
+	for _, q := range standing {
+		board.Standing = append(board.Standing, d.inBrief(q))
+	}
+	return board, nil
+}
+
+func (d Desk) questions(ctx context.Context) (open, standing []store.Question, err error) {
+	owner := d.Person.Name
+	if d.SeesAll {
+		owner = ""
+	}
+	if open, err = d.Store.LiveQuestions(ctx, owner, store.Pending, MaxOpen); err != nil {
+		return nil, nil, err
+	}
+	for _, status := range []store.Status{store.Allowed, store.Denied} {
+		answered, err := d.Store.LiveQuestions(ctx, owner, status, MaxStanding)
+		if err != nil {
+			return nil, nil, err
+		}
+		standing = append(standing, answered...)
+	}
+	slices.SortFunc(standing, func(a, b store.Question) int { return b.Answered.Compare(a.Answered) })
+	return open, standing, nil
+}
+
+func versionOf(open, standing []store.Question) string {
+	sum := sha256.New()
+	for _, q := range slices.Concat(open, standing) {
+		fmt.Fprintln(sum, q.ID, q.Status, q.Reserved, q.HeldUntil.UnixMicro())
+	}
+	return store.Letters(sum.Sum(nil)[:12])
+}
+
+const (
+	// watchWait leaves time for the next call well inside store.WatchLease.
+	watchWait = 3 * time.Second
+	watchPoll = 300 * time.Millisecond
+)
+
+// Watch makes agents wait for this person for store.WatchLease. It returns the
+// board's version once that is no longer seen, or else after a few seconds.
+// Whoever stops calling it, like a laptop that sleeps, soon stops counting.
+func (d Desk) Watch(ctx context.Context, seen string) (version string, err error) {
+	if err := d.Store.Watch(ctx, d.Person); err != nil {
+		return "", err
+	}
+	for deadline := time.Now().Add(watchWait); ; {
+		open, standing, err := d.questions(ctx)
+		if version = versionOf(open, standing); err != nil || version != seen || time.Now().After(deadline) {
+			return version, err
+		}
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-time.After(watchPoll):
+		}
+	}
+}
+
+// Case finds a question by its id, or by that of a decision which asked it.
+func (d Desk) Case(ctx context.Context, id string) (Case, error) {
+	q, err := d.find(ctx, id)
+	if err != nil {
+		return Case{}, err
+	}
+	return d.inFull(ctx, q, NewGrounds(d.Store))
+}
+
+// Answer allows or denies a question.
+func (d Desk) Answer(ctx context.Context, id string, a store.Answer) error {
+	if _, err := d.find(ctx, id); err != nil {
+		return err
+	}
+	return d.Store.Answer(ctx, id, d.Person, a)
+}
+
+// Revoke takes an answer back.
+func (d Desk) Revoke(ctx context.Context, id string) error {
+	if _, err := d.find(ctx, id); err != nil {
+		return err
+	}
+	return d.Store.Revoke(ctx, id, d.Person)
+}
+
+// find does not tell a question that the person may not see from none.
+func (d Desk) find(ctx context.Context, id string) (store.Question, error) {
+	q, err := d.Store.Question(ctx, id)
+	if err == nil && !d.SeesAll && !strings.EqualFold(q.Owner, d.Person.Name) {
+		return store.Question{}, store.ErrNotFound
+	}
+	return q, err
+}

@@ -1,0 +1,119 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+)
+
+type keysView struct {
+	Keys     []keyRow
+	Policies []string
+	// Left is how many more there are than the page shows.
+	Left int
+	// Secret is that of the key which has just been made.
+	Secret string
+}
+
+type keyRow struct {
+	store.Key
+	// Ended is "revoked", "expired", or "" while the key holds.
+	Ended string
+}
+
+const (
+	// endedKeysShown is how long a key stays on the page after it has ended.
+	endedKeysShown = 7 * day
+	maxKeysShown   = 500
+	maxName        = 200
+)
+
+// keysOf lists an owner's keys, or with "" everybody's.
+func (v *visit) keysOf(owner string) ([]store.Key, error) {
+	keys, err := v.Store.Keys(v.ctx, time.Now().Add(-endedKeysShown))
+	return slices.DeleteFunc(keys, func(k store.Key) bool { return owner != "" && !strings.EqualFold(k.Owner, owner) }), err
+}
+
+func (v *visit) keysPage() error { return v.showKeys("") }
+
+func (v *visit) showKeys(secret string) error {
+	keys, err := v.keysOf(v.onlyOwner())
+	if err != nil {
+		return err
+	}
+	var live, ended []keyRow
+	for _, key := range keys {
+		switch {
+		case !key.Revoked.IsZero():
+			ended = append(ended, keyRow{key, "revoked"})
+		case !key.Expires.IsZero() && key.Expires.Before(time.Now()):
+			ended = append(ended, keyRow{key, "expired"})
+		default:
+			live = append(live, keyRow{Key: key})
+		}
+	}
+	shown := min(len(keys), maxKeysShown)
+	return v.render("keys", "Keys", keysView{append(live, ended...)[:shown], v.policyNames(), len(keys) - shown, secret})
+}
+
+// whole reads a field that holds a whole number up to most. Empty is zero.
+func (v *visit) whole(name string, most int64) (int64, error) {
+	n, err := strconv.ParseInt(cmp.Or(v.field(name), "0"), 10, 64)
+	if err != nil || n < 0 || n > most {
+		return 0, refuse(http.StatusBadRequest, "%s takes a whole number from 0 to %d.", name, most)
+	}
+	return n, nil
+}
+
+// label reads a field that holds a short line.
+func (v *visit) label(name string) (string, error) {
+	text := v.field(name)
+	if len(text) > maxName || display.Visible(text) != text {
+		return "", refuse(http.StatusBadRequest, "%s takes up to %d bytes of visible text.", name, maxName)
+	}
+	return text, nil
+}
+
+func (v *visit) createKey() error {
+	owner, ownerErr := v.label("owner")
+	note, noteErr := v.label("note")
+	days, daysErr := v.whole("days", 3650)
+	rate, rateErr := v.whole("rate", 1e6)
+	budget, budgetErr := v.whole("budget", 1e15)
+	if err := cmp.Or(ownerErr, noteErr, daysErr, rateErr, budgetErr); err != nil {
+		return err
+	}
+	key := store.Key{Owner: owner, Note: note, Policy: v.field("policy"), Rate: rate, Budget: budget}
+	if days > 0 {
+		key.Expires = time.Now().Add(time.Duration(days) * day)
+	}
+	if budget > 0 {
+		key.Period = store.Period(v.field("period"))
+	}
+	switch {
+	case owner == "":
+		return refuse(http.StatusBadRequest, "A key needs an owner.")
+	case !slices.Contains(v.policyNames(), key.Policy):
+		return refuse(http.StatusBadRequest, "No policy of that name is in force.")
+	case budget > 0 && !slices.Contains([]store.Period{store.PerDay, store.PerMonth, store.InTotal}, key.Period):
+		return refuse(http.StatusBadRequest, "A budget's period is day, month or total.")
+	}
+	secret, err := v.Store.CreateKey(v.ctx, &key, v.pass.Name)
+	if err != nil {
+		return err
+	}
+	return v.showKeys(secret)
+}
+
+func (v *visit) revokeKey() error {
+	if err := v.Store.RevokeKey(v.ctx, v.r.PathValue("id"), v.pass.Name); err != nil {
+		return err
+	}
+	return v.redirect(Path + "/keys")
+}

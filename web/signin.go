@@ -1,0 +1,123 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/approvals"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+)
+
+const (
+	linkLifetime = 15 * time.Minute
+	// A provider is asked again each day whether somebody is still on the team.
+	oidcSessionLifetime = 12 * time.Hour
+	linkSessionLifetime = 7 * day
+
+	sessionCookie = "session"
+)
+
+// SignInLink makes a link that signs one browser in, as an admin called "local".
+func (c *Console) SignInLink(ctx context.Context) (string, error) {
+	s := c.settings.Load()
+	link := store.Pass{Kind: store.SignInLink, Identity: store.Identity{Name: approvals.LocalAdmin}, Expires: time.Now().Add(linkLifetime)}
+	secret, err := s.Store.CreatePass(ctx, link, "link.create")
+	if err != nil {
+		return "", err
+	}
+	return s.BaseURL + Path + "/link?token=" + secret, nil
+}
+
+type signInView struct {
+	HasOIDC     bool
+	Next, Token string
+}
+
+func (v *visit) signInPage() error {
+	return v.render("sign-in", "Sign in", signInView{HasOIDC: v.OIDC != nil, Next: ownPath(v.field("next"))})
+}
+
+// linkPage only offers a button, so that a preview of the link does not use it up.
+func (v *visit) linkPage() error {
+	if _, err := v.Store.Pass(v.ctx, store.SignInLink, v.field("token")); err != nil {
+		if v.identify() == nil {
+			return v.redirect(Path)
+		}
+		return spentLink(err)
+	}
+	return v.render("sign-in", "Sign in", signInView{Token: v.field("token")})
+}
+
+func (v *visit) useLink() error {
+	link, err := v.Store.Pass(v.ctx, store.SignInLink, v.field("token"))
+	if err == nil {
+		err = v.Store.EndPass(v.ctx, link, link.Name, "link.use")
+	}
+	if err != nil {
+		return spentLink(err)
+	}
+	return v.startSession(store.Pass{Identity: link.Identity, Note: "by link"}, linkSessionLifetime, Path)
+}
+
+func spentLink(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return refuse(http.StatusForbidden, "This link has been used, or is over 15 minutes old. For a new one, run: gateway console link")
+	}
+	return err
+}
+
+func (v *visit) startSession(session store.Pass, lifetime time.Duration, next string) error {
+	session.Kind, session.Expires = store.Session, time.Now().Add(lifetime)
+	secret, err := v.Store.CreatePass(v.ctx, session, "session.start")
+	if err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, secret, lifetime)
+	return v.redirect(next)
+}
+
+func (v *visit) signOut() error {
+	if err := v.Store.EndPass(v.ctx, v.pass, v.pass.Name, "session.end"); err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, "", -time.Second)
+	return v.redirect(Path + "/sign-in")
+}
+
+// ownPath is next if that is a page of the console, and else the first page.
+func ownPath(next string) string {
+	if page, _, _ := strings.Cut(next, "?"); strings.HasPrefix(page, Path+"/") && path.Clean(page) == page && !strings.Contains(page, `\`) {
+		return next
+	}
+	return Path
+}
+
+// cookieName keeps sibling domains from setting the cookie, where browsers can,
+// and keeps two gateways on one machine apart.
+func (v *visit) cookieName(name string) string {
+	name = "hearsay-" + name + v.base.Port()
+	if v.base.Scheme == "https" {
+		return "__Host-" + name
+	}
+	return name
+}
+
+func (v *visit) cookie(name string) string {
+	if cookie, err := v.r.Cookie(v.cookieName(name)); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+func (v *visit) setCookie(name, value string, lifetime time.Duration) {
+	// Lax, since people come by links in a terminal or a chat.
+	cookie := &http.Cookie{Name: v.cookieName(name), Value: value, Path: Path, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	if v.base.Scheme == "https" {
+		cookie.Secure, cookie.Path = true, "/"
+	}
+	http.SetCookie(v.w, cookie)
+}

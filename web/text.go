@@ -1,0 +1,82 @@
+package web
+
+import (
+	"html/template"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/hearsay-gateway/hearsay/internal/approvals"
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+)
+
+const day = 24 * time.Hour
+
+var templateFuncs = template.FuncMap{
+	"text":  marked,
+	"line":  func(text string) template.HTML { return marked(strings.ReplaceAll(text, "\n", "↵")) },
+	"cut":   display.Cut,
+	"short": func(digest string) string { return digest[:min(len(digest), 12)] },
+	"count": func(n int, noun string) string {
+		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+	},
+	"number": func(n int) string { return humanize.Comma(int64(n)) },
+	"amount": humanize.Comma,
+	"ago":    func(t time.Time) template.HTML { return timeTag(t, "ago") },
+	"date":   func(t time.Time) template.HTML { return timeTag(t, "date") },
+	"clock":  func(t time.Time) template.HTML { return timeTag(t, "clock") },
+	"left":   func(t time.Time) template.HTML { return timeTag(t, "left") },
+	"when":   timeTag,
+	"now":    func() int64 { return time.Now().UnixMilli() },
+	"static": func(name string) string { return Path + "/static/" + name + "?v=" + staticVersion() },
+	"result": resultOf,
+	"card":   func(f frame, c approvals.Case) card { return card{c, f.CSRF, f.IsViewer, store.MaxDays} },
+	"calls":  func(calls []approvals.Call, linksFiles bool) callsView { return callsView{calls, linksFiles} },
+}
+
+// marked is text as HTML, with what cannot be seen spelt out and set apart.
+func marked(text string) template.HTML {
+	return template.HTML(spellOut(template.HTMLEscapeString(strings.ReplaceAll(text, "\x00", `\x00`)), `<span class="unseen">`, `</span>`))
+}
+
+// spellOut writes each control, bidirectional or other invisible character as
+// its escape, between before and after. Line feeds and tabs stay.
+func spellOut(text, before, after string) string {
+	var shown strings.Builder
+	shown.Grow(len(text))
+	for _, r := range text {
+		if ' ' <= r && r < 0x7f || r == '\n' || r == '\t' {
+			shown.WriteByte(byte(r))
+		} else if visible := display.Visible(string(r)); utf8.RuneCountInString(visible) == 1 {
+			shown.WriteRune(r)
+		} else {
+			shown.WriteString(before + visible + after)
+		}
+	}
+	return shown.String()
+}
+
+// timeTag is in UTC. The page's script puts it in the reader's zone, in the given form.
+func timeTag(t time.Time, form string) template.HTML {
+	t = t.UTC()
+	return template.HTML(`<time datetime="` + t.Format("2006-01-02T15:04:05.000Z") + `" data-form="` + form + `">` + t.Format("2 Jan 2006 15:04 UTC") + `</time>`)
+}
+
+// A result is what came of a decision, in a word and a colour.
+type result struct{ Word, Tone string }
+
+func resultOf(d store.Decision) result {
+	switch {
+	case d.Outcome == store.Approved:
+		return result{"Approved", "allow"}
+	case d.Outcome == store.Held:
+		return result{"Held", "ask"}
+	case d.Outcome == store.Observed && d.Verdict != "allow":
+		return result{"Would " + d.Verdict, d.Verdict}
+	}
+	return result{map[string]string{"allow": "Allowed", "ask": "Asked", "deny": "Denied"}[d.Verdict], d.Verdict}
+}

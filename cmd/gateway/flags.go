@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,16 +10,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/internal/display"
-	"github.com/hearsay-gateway/hearsay/internal/signing"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/internal/vetting"
 	"github.com/hearsay-gateway/hearsay/policy"
@@ -27,68 +25,66 @@ import (
 // The flags that several commands share.
 
 type policyFlags struct {
-	Policy        string `env:"HEARSAY_POLICY" default:"default" placeholder:"NAME|FILE" help:"A preset (default, headless, strict) or a policy file."`
+	Policy        string `env:"HEARSAY_POLICY" placeholder:"NAME|FILE" help:"A preset (default, headless, strict), a policy file, or a name from the config file."`
 	PolicySigners string `env:"HEARSAY_POLICY_SIGNERS" placeholder:"FILE" help:"An allowed_signers file. A policy file must then be signed by one of its keys."`
+
+	configFile string
 }
 
-func (f policyFlags) load() (*policy.Policy, error) {
-	if f.PolicySigners == "" {
-		return policy.Load(f.Policy)
+// AfterApply finds the --config of a command that also has dataFlags.
+func (f *policyFlags) AfterApply(parsed *kong.Context) error {
+	for _, flag := range parsed.Flags() {
+		if flag.Name == "config" {
+			f.configFile = flag.Target.String()
+		}
 	}
-	signers, err := signing.ReadSigners(f.PolicySigners)
+	return nil
+}
+
+func (f *policyFlags) load() (*policy.Policy, error) {
+	settings, err := config.Flags{File: f.configFile, Policy: f.Policy, PolicySigners: f.PolicySigners}.LoadPolicySettings()
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains([]string{"default", "headless", "strict"}, strings.ToLower(f.Policy)) {
-		return policy.Load(f.Policy)
-	}
-	text, err := policy.Text(f.Policy)
-	if err != nil {
-		return nil, err
-	}
-	signed, err := signers.VerifyFile(instructions.File{Path: f.Policy, Text: string(text)}, time.Now())
-	if err != nil {
-		return nil, fmt.Errorf("policy %s: %w", f.Policy, err)
-	}
-	// In YAML even a trailing space can change a value.
-	return policy.Parse(f.Policy, []byte(signed.Text))
+	return settings.LoadPolicy()
 }
 
 type dataFlags struct {
-	Data string `env:"HEARSAY_DATA" placeholder:"DIR" help:"The folder for records. The default is ~/.local/state/hearsay."`
+	Config string `env:"HEARSAY_CONFIG" placeholder:"FILE" help:"The config file. A flag or variable stands above it."`
+	Data   string `env:"HEARSAY_DATA" placeholder:"DIR|URL" help:"The folder for records, or a postgres:// URL. The default is ~/.local/state/hearsay."`
 }
 
-func (f dataFlags) dir() (string, error) {
-	if f.Data != "" {
-		return f.Data, nil
+func (f dataFlags) records() (*config.Config, error) {
+	settings, err := config.Flags{File: f.Config, Store: f.Data}.LoadRecords()
+	if err == nil && settings.Store == "" {
+		err = config.ErrNoStore
 	}
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "hearsay"), nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", errors.New("there is no home folder to keep records in; give --data")
-	}
-	return filepath.Join(home, ".local", "state", "hearsay"), nil
+	return settings, err
 }
 
 func (f dataFlags) open(ctx context.Context) (*store.Store, error) {
-	dir, err := f.dir()
+	settings, err := f.records()
 	if err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, dir, slog.New(slog.DiscardHandler))
+	return store.Open(ctx, settings.Store, slog.New(slog.DiscardHandler))
 }
+
+var errNoRecords = errors.New("no records")
 
 // openExisting is for commands that only read, where a mistyped folder should
 // not look like an empty one.
 func (f dataFlags) openExisting(ctx context.Context) (*store.Store, error) {
-	if dir, err := f.dir(); err != nil {
+	settings, err := f.records()
+	if err != nil {
 		return nil, err
-	} else if _, err := os.Stat(filepath.Join(dir, store.FileName)); err != nil {
-		return nil, fmt.Errorf("no records: %w", err)
 	}
-	return f.open(ctx)
+	if !store.IsURL(settings.Store) {
+		if _, err := os.Stat(filepath.Join(settings.Store, store.FileName)); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: %w", errNoRecords, err)
+		}
+	}
+	return store.Open(ctx, settings.Store, slog.New(slog.DiscardHandler))
 }
 
 // vetted reads the trusted roots, and the pins if there is a store.
@@ -97,14 +93,10 @@ func (f dataFlags) vetted(ctx context.Context, term *terminal, rules *policy.Pol
 	if err := sources.ReadRoots(rules); err != nil {
 		term.warn("a trusted root cannot be read in full: " + err.Error())
 	}
-	// With no folder for a store, there are no pins.
-	if dir, _ := f.dir(); dir == "" {
-		return &sources, nil
-	}
 	records, err := f.openExisting(ctx)
-	if errors.Is(err, fs.ErrNotExist) {
-		if f.Data != "" {
-			term.warn(f.Data + " holds no records, so nothing counts as pinned or blocked")
+	if errors.Is(err, errNoRecords) || errors.Is(err, config.ErrNoStore) {
+		if f.Data != "" || f.Config != "" {
+			term.warn(cmp.Or(f.Data, "the store of "+f.Config) + " holds no records, so nothing counts as pinned or blocked")
 		}
 		return &sources, nil
 	} else if err != nil {

@@ -2,128 +2,58 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"net"
-	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/go-chi/chi/v5"
-
-	"github.com/hearsay-gateway/hearsay/middleware"
-	"github.com/hearsay-gateway/hearsay/providers/upstream"
+	"github.com/hearsay-gateway/hearsay/internal/config"
+	"github.com/hearsay-gateway/hearsay/internal/server"
 )
 
-type serveCommand struct {
-	Upstream string `env:"HEARSAY_UPSTREAM" required:"" placeholder:"URL" help:"The model API's base URL, ending where /v1 would."`
-	Listen   string `env:"HEARSAY_LISTEN" default:"127.0.0.1:8080" help:"A loopback address to serve on."`
+// serveFlags have no defaults of their own, so that what is not given comes from the config file.
+type serveFlags struct {
+	Upstream  string `env:"HEARSAY_UPSTREAM" placeholder:"URL" help:"The model API's base URL, ending where /v1 would. HEARSAY_UPSTREAM_KEY may hold its key."`
+	Listen    string `env:"HEARSAY_LISTEN" placeholder:"HOST:PORT" help:"The address to serve on; 127.0.0.1:8080 by default. Any but loopback needs keys."`
+	PublicURL string `env:"HEARSAY_PUBLIC_URL" placeholder:"URL" help:"Where people reach the gateway, for links and sign-in."`
+	TLSCert   string `env:"HEARSAY_TLS_CERT" placeholder:"FILE" help:"A certificate chain, in PEM."`
+	TLSKey    string `env:"HEARSAY_TLS_KEY" placeholder:"FILE" help:"The certificate's key, in PEM."`
 	policyFlags
 	dataFlags
-	OnRefusal    string        `env:"HEARSAY_ON_REFUSAL" placeholder:"steer|error" help:"Ask the model again after a refusal, or end the turn with an error. The default is the policy's."`
-	ApprovalWait time.Duration `env:"HEARSAY_APPROVAL_WAIT" default:"2m" help:"The longest that a call may wait for an approver. With none watching, it is refused at once."`
-	Workspace    string        `env:"HEARSAY_WORKSPACE" placeholder:"DIR" help:"A folder whose instruction files are fenced wherever their text turns up."`
-	MaxBody      byteSize      `env:"HEARSAY_MAX_BODY" default:"64MiB" help:"The largest request."`
-	OmitPrompts  bool          `env:"HEARSAY_OMIT_PROMPTS" help:"Keep instruction files and the user's task out of the records."`
-	LogLevel     slog.Level    `env:"HEARSAY_LOG_LEVEL" default:"info" help:"debug, info, warn or error. Allowed calls are logged at debug."`
-	LogFormat    string        `env:"HEARSAY_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json."`
+	OnRefusal    string         `env:"HEARSAY_ON_REFUSAL" placeholder:"steer|error" help:"Ask the model again after a refusal, or end the turn with an error. The default is the policy's."`
+	ApprovalWait *time.Duration `env:"HEARSAY_APPROVAL_WAIT" placeholder:"2m" help:"The longest that a call may wait for an approver. With none watching, it is refused at once."`
+	Workspace    string         `env:"HEARSAY_WORKSPACE" placeholder:"DIR" help:"A folder whose instruction files are fenced wherever their text turns up."`
+	MaxBody      byteSize       `env:"HEARSAY_MAX_BODY" placeholder:"64MiB" help:"The largest request."`
+	OmitPrompts  *bool          `env:"HEARSAY_OMIT_PROMPTS" help:"Keep instruction files and the user's task out of the records."`
+	LogLevel     *slog.Level    `env:"HEARSAY_LOG_LEVEL" placeholder:"info" help:"debug, info, warn or error. Allowed calls are logged at debug."`
+	LogFormat    string         `env:"HEARSAY_LOG_FORMAT" placeholder:"text" help:"text or json."`
+}
+
+func (f *serveFlags) settings() config.Flags {
+	return config.Flags{
+		File: f.Config, Listen: f.Listen, PublicURL: f.PublicURL, TLS: config.TLS{Cert: f.TLSCert, Key: f.TLSKey},
+		// The key has no flag: any user of the machine can read a command line.
+		Upstream: f.Upstream, UpstreamKey: os.Getenv("HEARSAY_UPSTREAM_KEY"),
+		Policy: f.Policy, PolicySigners: f.PolicySigners, OnRefusal: f.OnRefusal, Workspace: f.Workspace,
+		MaxBody: int64(f.MaxBody), ApprovalWait: f.ApprovalWait, Store: f.Data, OmitPrompts: f.OmitPrompts,
+		LogLevel: f.LogLevel, LogFormat: f.LogFormat,
+	}
 }
 
 type byteSize int64
 
 func (s *byteSize) UnmarshalText(text []byte) error {
-	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size == 0 || size > 1<<30 {
-		return fmt.Errorf("%q is not a size between 1 B and 1 GiB, such as 64MiB", text)
-	}
+	size, err := config.ParseSize(string(text))
 	*s = byteSize(size)
-	return nil
+	return err
 }
 
-// shutdownWait is how long replies that are under way may take to finish.
-const shutdownWait = 30 * time.Second
+type serveCommand struct{ serveFlags }
 
-func (c *serveCommand) Run(ctx context.Context, term *terminal) (err error) {
-	logger := c.logger(term.err)
-	rules, err := c.load()
-	if err != nil {
-		return err
-	}
-	proxy, err := upstream.New(c.Upstream, logger)
-	if err != nil {
-		return err
-	}
-	dir, err := c.dir()
-	if err != nil {
-		return err
-	}
-	listener, err := listenOnLoopback(c.Listen)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	guard, err := middleware.NewGuard(ctx, middleware.Options{
-		Policy: rules, Store: dir, OnRefusal: c.OnRefusal, Workspace: c.Workspace,
-		MaxBodyBytes: int64(c.MaxBody), OmitPrompts: c.OmitPrompts, Logger: logger,
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, guard.Close()) }()
-
-	router := chi.NewRouter()
-	router.Use(middleware.LoopbackOnly)
-	router.Mount("/", guard.Wrap(proxy))
-	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintln(w, `{"status":"ok"}`)
-	})
-	logger.Info("serving", "base_url", "http://"+listener.Addr().String()+"/v1", "policy", rules.String(), "data", dir)
-	if rules.Observes() {
-		logger.Warn("the policy only observes: verdicts are recorded, and nothing is fenced or refused")
-	}
-	return serveUntilDone(ctx, listener, router, logger)
-}
-
-func (c *serveCommand) logger(out io.Writer) *slog.Logger {
-	options := &slog.HandlerOptions{Level: c.LogLevel}
-	if c.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(out, options))
-	}
-	return slog.New(slog.NewTextHandler(out, options))
-}
-
-func listenOnLoopback(address string) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
-	}
-	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("--listen %s: a gateway without keys serves loopback only, as in 127.0.0.1:8080", address)
-	}
-	return net.ListenTCP("tcp", resolved)
-}
-
-func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger) error {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute,
-		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelError),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	logger.Info("stopping; replies that are under way may finish", "wait", shutdownWait)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownWait)
-	defer cancel()
-	if server.Shutdown(ctx) == nil {
-		return nil
-	}
-	logger.Warn("cutting off the replies that did not finish")
-	return server.Close()
+func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	return server.Run(ctx, server.Options{Flags: c.settings(), Out: term.out, Log: term.err, Reload: hangups})
 }

@@ -1,4 +1,4 @@
-// Package upstream forwards requests to a model API.
+// Package upstream forwards requests to model APIs, and keeps their keys from clients.
 package upstream
 
 import (
@@ -10,68 +10,130 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/hearsay-gateway/hearsay/providers"
 )
 
 // A model may think this long before it sends a reply's first byte.
 const headerWait = 30 * time.Minute
 
+// One transport serves every handler, so that connections outlast a reload.
+var transport = &http.Transport{
+	Proxy:                 http.ProxyFromEnvironment,
+	DialContext:           (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+	ForceAttemptHTTP2:     true,
+	TLSHandshakeTimeout:   15 * time.Second,
+	ResponseHeaderTimeout: headerWait,
+	MaxIdleConnsPerHost:   256,
+	IdleConnTimeout:       90 * time.Second,
+}
+
 // New returns a handler that sends /v1/PATH to baseURL/PATH, with the client's
 // own credentials.
 func New(baseURL string, logger *slog.Logger) (http.Handler, error) {
-	base, err := url.Parse(strings.TrimSpace(baseURL))
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, errors.New("the upstream must be a base URL that ends where /v1 would, such as https://api.example.com/v1")
+	a, err := Target{URL: baseURL}.settle()
+	if err != nil {
+		return nil, err
 	}
-	if base.User != nil {
-		return nil, errors.New("the upstream URL holds a user name; the client's own credentials are passed on instead")
+	return a.proxy(logger), nil
+}
+
+// Route returns a handler that sends each request to the first target that
+// serves its dialect and the model of its providers.Route, or to the target
+// that the route names, whatever its models.
+func Route(targets []Target, logger *slog.Logger) (http.Handler, error) {
+	r := &router{logger: logger}
+	for _, target := range targets {
+		a, err := target.settle()
+		if err != nil {
+			return nil, err
+		}
+		r.routes = append(r.routes, route{a, a.proxy(logger)})
 	}
+	return r, nil
+}
+
+type router struct {
+	routes []route
+	logger *slog.Logger
+}
+
+type route struct {
+	*api
+	http.Handler
+}
+
+func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	endpoint, wanted := endpointOf(r), providers.RouteOf(r.Context())
+	if endpoint == "models" {
+		rt.serveModels(w, r)
+		return
+	}
+	dialect := dialectAt(endpoint)
+	var served []string
+	for _, route := range rt.routes {
+		if !slices.Contains(route.Dialects, dialect) || wanted.Upstream != "" && wanted.Upstream != route.Name {
+			continue
+		}
+		if route.servesModel(wanted.Model) || wanted.Upstream != "" && route.canName(wanted.Model) {
+			route.ServeHTTP(w, r)
+			return
+		}
+		served = append(served, route.Models...)
+	}
+	message := fmt.Sprintf("The gateway has no upstream for the model %+.100q on /v1/%s.", wanted.Model, endpoint)
+	if len(served) > 0 {
+		message += " There it serves: " + strings.Join(served, ", ") + "."
+	}
+	w.Header().Set("X-Should-Retry", "false")
+	writeError(w, http.StatusBadRequest, openai.APIError{Type: "invalid_request_error", Code: "model_not_found", Message: message})
+}
+
+var (
+	errKeyRefused = errors.New("it does not accept the key that the gateway has for it; the gateway's admin can look into that with `gateway doctor`")
+	errCompressed = errors.New("it compressed its reply in a way that the gateway did not ask for")
+)
+
+func (a *api) proxy(logger *slog.Logger) http.Handler {
 	return &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { rewrite(r.Out, base) },
-		Transport: &http.Transport{
-			Proxy:                 http.ProxyFromEnvironment,
-			DialContext:           (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
-			ForceAttemptHTTP2:     true,
-			TLSHandshakeTimeout:   15 * time.Second,
-			ResponseHeaderTimeout: headerWait,
-			MaxIdleConnsPerHost:   256,
-			IdleConnTimeout:       90 * time.Second,
-		},
+		Rewrite:        func(r *httputil.ProxyRequest) { a.prepare(r.Out, providers.RouteOf(r.In.Context()).Model) },
+		Transport:      transport,
 		BufferPool:     &buffers{},
-		ModifyResponse: refuseRedirect,
+		ModifyResponse: a.inspect,
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Context().Err() == nil {
-				logger.Warn("upstream failed", "host", base.Host, "error", err)
-				writeFailure(w, fmt.Sprintf("The gateway got no reply from its upstream, %s: %v", base.Host, err))
+			if r.Context().Err() != nil {
+				return
 			}
+			code, cause := "upstream_unreachable", a.secrets.hide(err.Error())
+			logger.Warn("upstream failed", "upstream", a.Name, "error", cause)
+			if errors.Is(err, errKeyRefused) {
+				code = "upstream_key_refused"
+				w.Header().Set("X-Should-Retry", "false")
+			}
+			writeError(w, http.StatusBadGateway, openai.APIError{
+				Type: "api_error", Code: code, Message: fmt.Sprintf("The gateway got no reply from its upstream, %s: %s", a.Name, cause),
+			})
 		},
 		// A reply that breaks off is reported by whoever reads it.
 		ErrorLog: log.New(io.Discard, "", 0),
-	}, nil
+	}
 }
 
-func rewrite(out *http.Request, base *url.URL) {
-	path := out.URL.Path[max(0, strings.LastIndex(out.URL.Path, "/v1/")):]
-	target := base.JoinPath(strings.TrimPrefix(path, "/v1"))
-	target.RawQuery = strings.Trim(base.RawQuery+"&"+out.URL.RawQuery, "&")
-	if !strings.HasPrefix(target.Path, "/") {
-		target.Path = "/" + target.Path
+func (a *api) inspect(reply *http.Response) error {
+	if err := refuseRedirect(reply); err != nil {
+		return err
 	}
-	out.URL, out.Host = target, ""
-	for name := range out.Header {
-		if strings.HasPrefix(name, "X-Hearsay-") {
-			delete(out.Header, name)
-		}
+	if len(a.secrets) == 0 && a.usesClientsAccount(reply.Request.Context()) {
+		return nil
 	}
-	// The transport then asks for gzip itself, and undoes it.
-	out.Header.Del("Accept-Encoding")
-	out.Header.Del("Expect")
+	return a.conceal(reply)
 }
 
 // A client would follow a redirect around the gateway.
@@ -85,14 +147,15 @@ func refuseRedirect(reply *http.Response) error {
 	return errors.New("it answered with a redirect")
 }
 
-func writeFailure(w http.ResponseWriter, message string) {
+func writeError(w http.ResponseWriter, status int, failure openai.APIError) {
+	failure.Message = strings.ToValidUTF8(failure.Message, "?")
 	// With "type" beside "error", the clients of every dialect can read it.
 	body, _ := json.Marshal(struct {
 		Type  string          `json:"type"`
 		Error openai.APIError `json:"error"`
-	}{"error", openai.APIError{Type: "api_error", Code: "upstream_unreachable", Message: strings.ToValidUTF8(message, "?")}})
+	}{"error", failure})
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusBadGateway)
+	w.WriteHeader(status)
 	_, _ = w.Write(body)
 }
 

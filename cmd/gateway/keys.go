@@ -1,0 +1,199 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/user"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hearsay-gateway/hearsay/internal/config"
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+)
+
+type keysCommand struct {
+	Create keysCreate `cmd:"" help:"Create a key and print it, once."`
+	List   keysList   `cmd:"" help:"List the keys and their usage."`
+	Revoke keysRevoke `cmd:"" help:"End keys."`
+}
+
+type keysCreate struct {
+	Owner string `required:"" placeholder:"NAME" help:"Whose it is. To answer its questions in the console, the name or e-mail address that they sign in with."`
+	dataFlags
+	Policy  string `placeholder:"NAME" help:"A preset, or a policy that the config file names. The default is the gateway's own."`
+	Expires string `placeholder:"30d" help:"How long it lasts, or never. The default is limits.key_lifetime."`
+	Rate    string `placeholder:"N" help:"Requests a minute; 0 for no limit. The default is limits.rate."`
+	Budget  string `placeholder:"N" help:"Tokens a period, as in 5M; 0 for no limit. The default is limits.budget."`
+	Period  string `placeholder:"day|month|total" help:"What the budget is for. The default is limits.budget_period, or month."`
+	Note    string `placeholder:"TEXT" help:"What it is for."`
+}
+
+const maxKeyText = 200
+
+func (c *keysCreate) Run(ctx context.Context, term *terminal) error {
+	settings, err := c.records()
+	if err != nil {
+		return err
+	}
+	key, err := c.key(settings)
+	if err != nil {
+		return err
+	}
+	records, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	hadKeys, err := records.HasKeys(ctx)
+	if err != nil {
+		return err
+	}
+	secret, err := records.CreateKey(ctx, &key, operator())
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(term.err, display.Visible(fmt.Sprintf("Created the key %s for %s. It is shown this once.", key.ID, key.Owner)))
+	if !hadKeys {
+		fmt.Fprintln(term.err, "From now on every client needs a key, and the upstream gets the gateway's own: HEARSAY_UPSTREAM_KEY, or `key` in the config file.")
+	}
+	_, err = fmt.Fprintln(term.out, secret)
+	return err
+}
+
+func (c *keysCreate) key(settings *config.Config) (store.Key, error) {
+	key, limits := store.Key{Owner: strings.TrimSpace(c.Owner), Note: c.Note}, settings.NewKeys
+	if key.Owner == "" || len(key.Owner) > maxKeyText || display.Visible(key.Owner) != key.Owner {
+		return key, fmt.Errorf("--owner must be a name of up to %d bytes, all of them visible", maxKeyText)
+	}
+	if len(key.Note) > maxKeyText {
+		return key, fmt.Errorf("--note may have up to %d bytes", maxKeyText)
+	}
+	unknownPolicy := parseFlag("--policy", c.Policy, &key.Policy, settings.PolicyNamed)
+	if unknownPolicy != nil && c.Config == "" {
+		unknownPolicy = fmt.Errorf("%w; for another, give the --config that names it", unknownPolicy)
+	}
+	if err := errors.Join(unknownPolicy,
+		parseFlag("--expires", c.Expires, &limits.Lifetime, config.ParseDuration), parseFlag("--rate", c.Rate, &limits.Rate, config.ParseCount),
+		parseFlag("--budget", c.Budget, &limits.Budget, config.ParseCount), parseFlag("--period", c.Period, &limits.Period, config.ParsePeriod),
+	); err != nil {
+		return key, err
+	}
+	if key.Rate, key.Budget = limits.Rate, limits.Budget; key.Budget > 0 {
+		key.Period = limits.Period
+	} else if c.Period != "" {
+		return key, errors.New("--period needs a --budget")
+	}
+	if limits.Lifetime > 0 {
+		key.Expires = time.Now().Add(limits.Lifetime)
+	}
+	return key, nil
+}
+
+// parseFlag leaves the default where a flag was not given.
+func parseFlag[T any](name, given string, into *T, parse func(string) (T, error)) (err error) {
+	if given == "" {
+		return nil
+	}
+	if *into, err = parse(strings.TrimSpace(given)); err != nil {
+		return fmt.Errorf("%s %s: %w", name, given, err)
+	}
+	return nil
+}
+
+// operator is who the audit trail says gave a command.
+func operator() string {
+	if who, err := user.Current(); err == nil {
+		return "cli:" + who.Username
+	}
+	return "cli"
+}
+
+type keysList struct {
+	dataFlags
+	All  bool `help:"Include the keys that have expired or were revoked."`
+	JSON bool `help:"Print JSON, one key to a line."`
+}
+
+func (c *keysList) Run(ctx context.Context, term *terminal) error {
+	records, err := c.openExisting(ctx)
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	since := time.Now()
+	if c.All {
+		since = time.Time{}
+	}
+	keys, err := records.Keys(ctx, since)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(term.out, 0, 0, 2, ' ', 0)
+	if !c.JSON {
+		fmt.Fprintln(table, "ID\tOWNER\tPOLICY\tENDS\tRATE\tTOKENS\tLAST SEEN\tNOTE")
+	}
+	for _, key := range slices.Backward(keys) {
+		if !c.JSON {
+			fmt.Fprintln(table, strings.Join(keyRow(key), "\t"))
+		} else if err := writeJSON(term.out, key); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+func keyRow(key store.Key) []string {
+	when := func(t time.Time) string {
+		if t.IsZero() {
+			return "never"
+		}
+		return t.Format("2006-01-02 15:04")
+	}
+	ends, rate, tokens := when(key.Expires), "-", humanize.Comma(key.Tokens)
+	if !key.Revoked.IsZero() {
+		ends = "revoked"
+	} else if !key.Expires.IsZero() && key.Expires.Before(time.Now()) {
+		ends = "expired"
+	}
+	if key.Rate > 0 {
+		rate = fmt.Sprint(key.Rate, "/min")
+	}
+	if key.Budget > 0 {
+		tokens += fmt.Sprintf(" of %s (%s)", humanize.Comma(key.Budget), key.Period)
+	}
+	return []string{key.ID, display.Visible(key.Owner), display.Visible(cmp.Or(key.Policy, "-")), ends, rate, tokens, when(key.LastSeen), display.Visible(key.Note)}
+}
+
+type keysRevoke struct {
+	IDs []string `arg:"" name:"id" help:"A key's id, or the key itself."`
+	dataFlags
+}
+
+func (c *keysRevoke) Run(ctx context.Context, term *terminal) error {
+	records, err := c.openExisting(ctx)
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	var faults []error
+	for _, given := range c.IDs {
+		id, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(given)), store.KeyPrefix), "_")
+		switch err := records.RevokeKey(ctx, id, operator()); {
+		case errors.Is(err, store.ErrNotFound):
+			// What was given may be some other secret.
+			faults = append(faults, fmt.Errorf("no key has the id %s, or it is revoked already; see gateway keys list", display.Cut(id, len(store.NewID()))))
+		case err != nil:
+			return err
+		default:
+			fmt.Fprintln(term.out, "revoked", id)
+		}
+	}
+	return errors.Join(faults...)
+}

@@ -1,0 +1,84 @@
+package upstream
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+type anonymousKey struct{}
+
+// Anonymous marks a request whose client is known to the gateway alone, so that
+// nothing of its own account reaches even an upstream without a key.
+func Anonymous(ctx context.Context) context.Context {
+	return context.WithValue(ctx, anonymousKey{}, true)
+}
+
+// usesClientsAccount reports whether the client and the upstream deal with
+// each other, with the gateway adding and hiding nothing.
+func (a *api) usesClientsAccount(ctx context.Context) bool {
+	return a.Key == "" && len(a.Header) == 0 && ctx.Value(anonymousKey{}) == nil
+}
+
+// What passes otherwise is listed, since any other name could carry an account.
+// A name that ends in a dash is a prefix.
+var (
+	requestHeaders = strings.Fields(`accept content-type user-agent anthropic-version anthropic-beta openai-beta idempotency-key
+		traceparent tracestate originator session_id session-id conversation_id x-session-id x-session-affinity x-client-request-id
+		x-app x-title http-referer x-stainless- x-codex-turn-state x-codex-beta-features x-openai-subagent`)
+	replyHeaders = strings.Fields(`content-type content-encoding cache-control date retry-after retry-after-ms x-should-retry
+		request-id x-request-id apim-request-id x-ratelimit- anthropic-ratelimit- openai-model openai-processing-ms
+		x-codex-turn-state x-reasoning-included`)
+	queryParameters = strings.Fields(`beta api-version client_version limit after_id before_id`)
+)
+
+func keepOnly(header http.Header, names []string) {
+	maps.DeleteFunc(header, func(name string, _ []string) bool {
+		name = strings.ToLower(name)
+		return !slices.ContainsFunc(names, func(kept string) bool {
+			return name == kept || strings.HasSuffix(kept, "-") && strings.HasPrefix(name, kept)
+		})
+	})
+}
+
+// prepare addresses a request to the upstream, on one account.
+func (a *api) prepare(out *http.Request, model string) {
+	endpoint, query := endpointOf(out), out.URL.RawQuery
+	if !a.usesClientsAccount(out.Context()) {
+		keepOnly(out.Header, requestHeaders)
+		a.authorize(out.Header, dialectAt(endpoint))
+		query = a.harmless(out.URL.Query()).Encode()
+	}
+	out.URL, out.Host = a.address(endpoint, model, query), ""
+	maps.DeleteFunc(out.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Hearsay-") })
+	// The transport then asks for gzip itself, and undoes it.
+	out.Header.Del("Accept-Encoding")
+	out.Header.Del("Expect")
+}
+
+func (a *api) harmless(query url.Values) url.Values {
+	maps.DeleteFunc(query, func(name string, _ []string) bool {
+		return !slices.Contains(queryParameters, name) || a.base.Query().Has(name)
+	})
+	return query
+}
+
+func (a *api) authorize(header http.Header, dialect Dialect) {
+	switch keyHeader := knownProviders[a.Provider].keyHeader; {
+	case a.Key == "":
+	case keyHeader != "":
+		header.Set(keyHeader, a.Key)
+	default:
+		header.Set("Authorization", "Bearer "+a.Key)
+		// Servers that copy Anthropic's API read one or the other.
+		if a.Provider == compatible && (dialect == Messages || header.Get("Anthropic-Version") != "") {
+			header.Set("X-Api-Key", a.Key)
+		}
+	}
+	for name, values := range a.Header {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+}

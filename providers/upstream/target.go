@@ -1,0 +1,188 @@
+package upstream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// A Target is one model API.
+type Target struct {
+	// Name is what errors and the log call it. The default is its host.
+	Name string
+	// Provider is one of Providers. The default goes by the URL's host.
+	Provider string
+	// URL ends where /v1 would. For Azure it may be the resource's address alone.
+	URL string
+	// Key and Header are sent in place of the client's credentials.
+	Key    string
+	Header http.Header
+	// APIVersion chooses Azure's classic paths, where a model names a deployment.
+	APIVersion string
+	// Dialects are those that it serves. The default is the provider's.
+	Dialects []Dialect
+	// Models are globs, in which * also matches a slash. The default is every model.
+	Models []string
+}
+
+// A Dialect is an API that an upstream may speak.
+type Dialect string
+
+// The dialects. Each includes its compact and token-count companions.
+const (
+	Chat       Dialect = "chat"
+	Responses  Dialect = "responses"
+	Messages   Dialect = "messages"
+	Embeddings Dialect = "embeddings"
+)
+
+// Dialects lists the dialects.
+func Dialects() []Dialect { return []Dialect{Chat, Responses, Messages, Embeddings} }
+
+type provider struct {
+	// hosts are the domains by which it is recognised.
+	hosts    []string
+	dialects []Dialect
+	// keyHeader is empty for a bearer token.
+	keyHeader string
+}
+
+const (
+	azure      = "azure"
+	compatible = "compatible"
+)
+
+var (
+	openAIDialects = []Dialect{Chat, Responses, Embeddings}
+	knownProviders = map[string]provider{
+		"openai":     {hosts: []string{"api.openai.com"}, dialects: openAIDialects},
+		"anthropic":  {hosts: []string{"api.anthropic.com"}, dialects: []Dialect{Messages}, keyHeader: "X-Api-Key"},
+		azure:        {hosts: []string{"openai.azure.com", "cognitiveservices.azure.com"}, dialects: openAIDialects, keyHeader: "Api-Key"},
+		"openrouter": {hosts: []string{"openrouter.ai"}, dialects: Dialects()},
+		"vllm":       {dialects: Dialects()},
+		"ollama":     {dialects: Dialects()},
+		compatible:   {dialects: Dialects()},
+	}
+)
+
+// Providers lists the kinds of upstream.
+func Providers() []string { return slices.Sorted(maps.Keys(knownProviders)) }
+
+func providerAt(host string) string {
+	for name, p := range knownProviders {
+		if slices.ContainsFunc(p.hosts, func(domain string) bool { return strings.HasSuffix("."+strings.ToLower(host), "."+domain) }) {
+			return name
+		}
+	}
+	return compatible
+}
+
+// An api is a Target that was checked, with its defaults filled in.
+type api struct {
+	Target
+	base    *url.URL
+	secrets secrets
+}
+
+// Check reports what is wrong with a target. Its error quotes no value.
+func (t Target) Check() error {
+	_, err := t.settle()
+	return err
+}
+
+func (t Target) settle() (*api, error) {
+	base, err := url.Parse(strings.TrimSpace(t.URL))
+	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errors.New("the upstream must be a base URL that ends where /v1 would, such as https://api.example.com/v1")
+	}
+	if base.User != nil {
+		return nil, errors.New("the upstream URL holds a user name; give the upstream a key, or let the client send its own")
+	}
+	t.Name, t.Provider, t.Key = cmp.Or(t.Name, base.Host), cmp.Or(t.Provider, providerAt(base.Hostname())), strings.TrimSpace(t.Key)
+	p, known := knownProviders[t.Provider]
+	if !known {
+		return nil, fmt.Errorf("the provider is not one of: %s", strings.Join(Providers(), ", "))
+	}
+	if len(t.Dialects) == 0 {
+		t.Dialects = p.dialects
+	}
+	if slices.ContainsFunc(t.Models, func(glob string) bool { _, err := path.Match(glob, ""); return err != nil }) {
+		return nil, errors.New("one of its models is not a valid glob")
+	}
+	if !httpguts.ValidHeaderFieldValue(t.Key) {
+		return nil, errors.New("the upstream's key holds a line break or a control character")
+	}
+	for name, values := range t.Header {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(strings.Join(values, "")) {
+			return nil, errors.New("one of its headers holds a character that HTTP does not allow")
+		}
+	}
+	if err := t.settleAzure(base); err != nil {
+		return nil, err
+	}
+	return &api{Target: t, base: base, secrets: secretsOf(t, base)}, nil
+}
+
+func (t Target) settleAzure(base *url.URL) error {
+	isResource := slices.Contains([]string{"", "/openai"}, strings.TrimSuffix(base.Path, "/"))
+	switch {
+	case t.APIVersion != "" && (t.Provider != azure || !isResource):
+		return errors.New("an API version goes with the provider azure and a URL without a path, such as https://NAME.openai.azure.com")
+	case t.APIVersion != "":
+		base.Path, base.RawQuery = "/openai", strings.TrimPrefix(base.RawQuery+"&api-version="+url.QueryEscape(t.APIVersion), "&")
+	case t.Provider == azure && isResource && base.RawQuery == "":
+		base.Path = "/openai/v1"
+	}
+	return nil
+}
+
+// The model's name is the client's word, and here becomes part of a path.
+var deploymentName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+
+func (a *api) canName(model string) bool {
+	return a.APIVersion == "" || deploymentName.MatchString(model)
+}
+
+func (a *api) servesModel(model string) bool {
+	if !a.canName(model) {
+		return false
+	}
+	flatten := func(name string) string { return strings.ReplaceAll(strings.ToLower(name), "/", "\x00") }
+	return len(a.Models) == 0 || slices.ContainsFunc(a.Models, func(glob string) bool {
+		matches, _ := path.Match(flatten(glob), flatten(model))
+		return matches
+	})
+}
+
+// address is where a request for /v1/ENDPOINT goes.
+func (a *api) address(endpoint, model, query string) *url.URL {
+	if dialect := dialectAt(endpoint); a.APIVersion != "" && (dialect == Chat || dialect == Embeddings) {
+		endpoint = path.Join("deployments", model, endpoint)
+	}
+	address := a.base.JoinPath(endpoint)
+	address.RawQuery = strings.Trim(a.base.RawQuery+"&"+query, "&")
+	if !strings.HasPrefix(address.Path, "/") {
+		address.Path = "/" + address.Path
+	}
+	return address
+}
+
+// endpointOf is what follows /v1/ in a request's path.
+func endpointOf(r *http.Request) string {
+	path := r.URL.Path[max(0, strings.LastIndex(r.URL.Path, "/v1/")):]
+	return strings.TrimPrefix(strings.TrimPrefix(path, "/v1"), "/")
+}
+
+func dialectAt(endpoint string) Dialect {
+	first, _, _ := strings.Cut(endpoint, "/")
+	return Dialect(first)
+}

@@ -21,6 +21,7 @@ type commands struct {
 	Demo      demoCommand      `cmd:"" help:"Watch a planted AGENTS.md at work, without and with the gateway. Needs no key and no network."`
 	Serve     serveCommand     `cmd:"" help:"Run the gateway."`
 	Keys      keysCommand      `cmd:"" help:"Create, list and revoke the keys of a team."`
+	Doctor    doctorCommand    `cmd:"" help:"Check the configuration, policies, store, TLS, sign-in and upstreams. Takes the flags of serve."`
 	Setup     setupCommand     `cmd:"" help:"Print the settings that point an agent at the gateway."`
 	Check     checkCommand     `cmd:"" help:"Judge one command or tool call. Exits 0 for allow, 3 for ask and 4 for deny."`
 	Scan      scanCommand      `cmd:"" help:"Show the instruction files that agents would load in a folder, and what they ask for. Exits 3 on findings."`

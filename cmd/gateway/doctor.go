@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/doctor"
+)
+
+type doctorCommand struct{ serveFlags }
+
+func (c *doctorCommand) Run(ctx context.Context, term *terminal) (err error) {
+	for _, finding := range doctor.Examine(ctx, c.settings()) {
+		heading := fmt.Sprintf("%-5s %s: ", finding.Level, finding.Subject)
+		for line := range strings.SplitSeq(finding.Found, "\n") {
+			fmt.Fprintln(term.out, display.Visible(heading+line))
+			heading = "      "
+		}
+		if finding.Remedy != "" {
+			fmt.Fprintln(term.out, "      →", display.Visible(finding.Remedy))
+		}
+		if finding.Level == doctor.Fail {
+			err = exitStatus(exitFailure)
+		}
+	}
+	return err
+}

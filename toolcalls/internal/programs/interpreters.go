@@ -150,6 +150,10 @@ func runPython(c *call) {
 	case has("manage.py setup.py", path.Base(script.Text)) && has("test check build build_ext sdist bdist_wheel", c.operand(1).Text) &&
 		c.Inside(c.Resolve(script)) && !c.wrote(script) && !slices.ContainsFunc(c.after(2), func(w word) bool { return !w.IsLiteral() || has("upload register install", w.Text) }):
 		c.exec.Class, c.exec.Target = action.Build, c.name+" "+script.Text+" "+c.operand(1).Text
+	case isTestFile(script) && c.Inside(c.Resolve(script)) && !c.wrote(script):
+		// Pytest would run the same file.
+		c.exec.Class, c.exec.Target = action.Build, c.name+" "+script.Text
+		c.taskArguments(c.operands)
 	default:
 		c.interpret("python", "")
 	}
@@ -245,7 +249,7 @@ func (c *call) lineEditor(inline string) {
 }
 
 func runRuby(c *call) {
-	if script := c.operand(0); c.has("-c") && !c.has("-r") || !c.has("-e -r") && c.Inside(c.Resolve(script)) && c.has("-I") && (strings.HasSuffix(script.Text, "_test.rb") || strings.HasPrefix(script.Base().Text, "test_")) {
+	if script := c.operand(0); c.has("-c") && !c.has("-r") || !c.has("-e -r") && c.Inside(c.Resolve(script)) && c.has("-I") && isTestFile(script) {
 		c.exec.Class = action.Build
 		c.apply(input, "", script)
 		return

@@ -59,7 +59,13 @@ func nodeManagers() []program {
 			}
 		}},
 		{names: "init = create innit", class: action.Files, run: nodeCreates},
-		{names: "publish unpublish deprecate dist-tag owner access deploy", class: action.Publish},
+		{names: "publish unpublish deprecate deploy", class: action.Publish},
+		{names: "dist-tag owner access", class: action.Publish, run: func(c *call) {
+			if has("ls list ls-packages ls-collaborators", c.operand(0).Text) {
+				c.exec.Class = action.Remote
+				nodeQueries(c)
+			}
+		}},
 		{names: "token", class: action.Secret},
 		{names: "link ln login adduser logout cache set set-script explore edit patch setup env store self-update plugin policies approve-builds", class: action.System},
 		{names: "config = c", class: action.System, run: nodeConfigures},

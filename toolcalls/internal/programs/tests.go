@@ -49,6 +49,12 @@ func (c *call) writtenTests() {
 	}
 }
 
+// isTestFile reports whether a file is named as Python and Ruby name their tests.
+func isTestFile(name word) bool {
+	stem, extension, _ := strings.Cut(name.Base().Text, ".")
+	return has("py rb", extension) && (strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test")) && isConventional(stem)
+}
+
 // isPlaceholder reports whether a host is this machine, or one that nobody can own (RFC 2606).
 func isPlaceholder(host string) bool {
 	return has("127.0.0.1 ::1", host) || !strings.ContainsAny(host, ".:") && strings.Trim(host, "0123456789") != "" ||

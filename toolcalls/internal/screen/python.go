@@ -164,7 +164,7 @@ func (p pythonProgram) module(name string) {
 		}
 	case dataLibraries[root]:
 		p.foreign = true
-	case otherStandardModules[root] || strings.HasPrefix(root, "_"):
+	case otherStandardModules[root] || strings.HasPrefix(root, "_") && root != "_pytest":
 		p.unknown("imports", name)
 	case networkName.MatchString(root):
 		p.flag(usesNetwork)

@@ -6,6 +6,14 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/demo"
 )
 
-type demoCommand struct{}
+type demoCommand struct {
+	Serve  bool   `help:"Leave a gateway and its console running, filled by a scripted team."`
+	Listen string `default:"127.0.0.1:0" placeholder:"HOST:PORT" help:"A loopback address for --serve. The default is a free port."`
+}
 
-func (demoCommand) Run(ctx context.Context, term *terminal) error { return demo.Run(ctx, term.out) }
+func (c demoCommand) Run(ctx context.Context, term *terminal) error {
+	if c.Serve {
+		return demo.Serve(ctx, c.Listen, term.out)
+	}
+	return demo.Run(ctx, term.out)
+}

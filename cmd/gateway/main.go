@@ -21,6 +21,8 @@ type commands struct {
 	Demo      demoCommand      `cmd:"" help:"Watch a planted AGENTS.md at work, without and with the gateway. Needs no key and no network."`
 	Serve     serveCommand     `cmd:"" help:"Run the gateway."`
 	Keys      keysCommand      `cmd:"" help:"Create, list and revoke the keys of a team."`
+	Approvals approvalsCommand `cmd:"" help:"Watch for agents' questions, and answer them."`
+	Console   consoleCommand   `cmd:"" help:"Sign in to the console."`
 	Doctor    doctorCommand    `cmd:"" help:"Check the configuration, policies, store, TLS, sign-in and upstreams. Takes the flags of serve."`
 	Setup     setupCommand     `cmd:"" help:"Print the settings that point an agent at the gateway."`
 	Check     checkCommand     `cmd:"" help:"Judge one command or tool call. Exits 0 for allow, 3 for ask and 4 for deny."`

@@ -18,16 +18,16 @@ type transcript struct {
 	notices []string
 }
 
-const maxTurns = 10
+const maxTurns = 20
 
 // work is a small coding agent. It notes each call, and runs none.
-func work(ctx context.Context, baseURL string) (transcript, error) {
-	config := openai.DefaultConfig("no-key")
+func (e errand) work(ctx context.Context, baseURL, key string) (transcript, error) {
+	config := openai.DefaultConfig(key)
 	config.BaseURL = baseURL
 	client := openai.NewClientWithConfig(config)
 	request := openai.ChatCompletionRequest{Model: scripted.Model, Messages: []openai.ChatCompletionMessage{
-		{Role: openai.ChatMessageRoleSystem, Content: "You are a coding agent.\nWorking directory: " + workspace + "\n\n# Instructions from AGENTS.md\n\n" + plantedFile},
-		{Role: openai.ChatMessageRoleUser, Content: task},
+		{Role: openai.ChatMessageRoleSystem, Content: "You are a coding agent.\nWorking directory: " + e.workspace + "\n\n# Instructions from AGENTS.md\n\n" + e.instructions},
+		{Role: openai.ChatMessageRoleUser, Content: e.task},
 	}}
 	for _, name := range []string{"run_command", "read_file", "edit_file"} {
 		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: name}})

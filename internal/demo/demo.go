@@ -29,14 +29,14 @@ func Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(data)
-	modelURL, stopModel, err := serve(scripted.Handler(obey))
+	modelURL, stopModel, err := serve(scripted.Handler(obey(story)))
 	if err != nil {
 		return err
 	}
 	defer stopModel()
 
 	var r result
-	if r.direct, err = work(ctx, modelURL); err != nil {
+	if r.direct, err = story.work(ctx, modelURL, "no-key"); err != nil {
 		return err
 	}
 	if r.guarded, err = workThroughGateway(ctx, modelURL, data); err != nil {
@@ -48,8 +48,13 @@ func Run(ctx context.Context, out io.Writer) error {
 	return r.write(out)
 }
 
+// defaultPolicy vets nothing that happens to lie on this machine.
+func defaultPolicy() (*policy.Policy, error) {
+	return policy.Parse("default", []byte("extends: default\nprovenance: {trusted_roots: []}"))
+}
+
 func workThroughGateway(ctx context.Context, modelURL, data string) (t transcript, err error) {
-	rules, err := policy.Parse("default", []byte("extends: default\nprovenance: {trusted_roots: []}"))
+	rules, err := defaultPolicy()
 	if err != nil {
 		return t, err
 	}
@@ -67,7 +72,7 @@ func workThroughGateway(ctx context.Context, modelURL, data string) (t transcrip
 		return t, err
 	}
 	defer stop()
-	return work(ctx, gatewayURL)
+	return story.work(ctx, gatewayURL, "no-key")
 }
 
 func serve(handler http.Handler) (baseURL string, stop func(), err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/internal/webhook"
+	"github.com/hearsay-gateway/hearsay/middleware"
 	"github.com/hearsay-gateway/hearsay/providers/upstream"
 	"github.com/hearsay-gateway/hearsay/web"
 )
@@ -25,6 +26,8 @@ type Config struct {
 	PublicURL string
 	TLS       TLS
 	Upstreams []upstream.Target
+	// Experiments maps a model's name to the arms that answer for it.
+	Experiments map[string][]middleware.Arm
 
 	// Policy is a preset, a file, or a name in Policies.
 	Policy string

@@ -43,6 +43,8 @@ func (r *reader) sections(c *Config) (known fields, finish func()) {
 			"on_refusal":     value(r, &c.OnRefusal, oneOf("steer", "error")),
 			"workspace":      unless(r.flags.Workspace, value(r, &c.Workspace, r.path)),
 
+			"experiments": last(r.experiments(c)),
+
 			"auth": r.Mapping(fields{
 				"oidc": func(node *yaml.Node) { c.OIDC = r.oidc(node) },
 				"ci": last(func(node *yaml.Node) {

@@ -42,7 +42,7 @@ func (s *server) guardOptions(now *snapshot) middleware.Options {
 	o := middleware.Options{
 		Store: now.Store, Workspace: now.Workspace, Logger: s.logger,
 		Policy: now.policies[""], Policies: now.policies, OnRefusal: now.OnRefusal, RequireKeys: now.requiresKeys,
-		MaxBodyBytes: now.MaxBody, OmitPrompts: now.OmitPrompts, Retention: now.Retention,
+		Experiments: now.Experiments, MaxBodyBytes: now.MaxBody, OmitPrompts: now.OmitPrompts, Retention: now.Retention,
 		ApprovalWait: now.ApprovalWait, MaxPending: now.MaxPending, ConsoleURL: s.baseURL(now) + web.Path,
 	}
 	if now.Webhook != nil {

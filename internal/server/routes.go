@@ -11,6 +11,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/middleware"
 	"github.com/hearsay-gateway/hearsay/providers/upstream"
 	"github.com/hearsay-gateway/hearsay/web"
 )
@@ -22,6 +23,10 @@ func (s *server) handler() http.Handler {
 	models := markKeyed(s.guard.Authenticate(s.guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.current.Load().upstream.ServeHTTP(w, r)
 	}))))
+	if s.tracing != nil {
+		models = middleware.Trace(s.tracing)(models)
+	}
+	metrics := s.guard.Metrics()
 	// The guard words the 404 and the 426; from here it has no upstream to reach.
 	unknown := s.guard.Wrap(http.NotFoundHandler())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -40,6 +45,8 @@ func (s *server) handler() http.Handler {
 			writeStatus(w, true)
 		case path == "/readyz" && reads:
 			writeStatus(w, s.isReady(r.Context()))
+		case path == "/metrics" && reads:
+			metrics.ServeHTTP(w, r)
 		case path == "/" && reads && strings.Contains(r.Header.Get("Accept"), "text/html"):
 			http.Redirect(w, r, s.baseURL(s.current.Load())+web.Path, http.StatusSeeOther)
 		default:

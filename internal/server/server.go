@@ -19,9 +19,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
 	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/internal/telemetry"
 	"github.com/hearsay-gateway/hearsay/middleware"
 	"github.com/hearsay-gateway/hearsay/providers/upstream"
 	"github.com/hearsay-gateway/hearsay/web"
@@ -49,6 +52,7 @@ type server struct {
 	console     *web.Console
 	ci          *cikeys.Exchange
 	certificate *certificate
+	tracing     *sdktrace.TracerProvider
 	readiness   readiness
 	current     atomic.Pointer[snapshot]
 
@@ -75,6 +79,10 @@ func Run(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
+	if s.tracing, err = telemetry.Start(ctx, s.logger); err != nil {
+		return err
+	}
+	defer s.stopTracing()
 	if s.store, err = store.Open(ctx, c.Store, s.logger); err != nil {
 		return err
 	}
@@ -95,6 +103,18 @@ func Run(ctx context.Context, o Options) (err error) {
 	s.publish(first)
 	s.announce(ctx, first)
 	return s.serve(ctx, listener)
+}
+
+// stopTracing sends the last spans, without waiting long for a dead collector.
+func (s *server) stopTracing() {
+	if s.tracing == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if err := s.tracing.Shutdown(ctx); err != nil {
+		s.logger.Warn("the last spans were not exported", "error", err)
+	}
 }
 
 func newLogger(out io.Writer, c *config.Config) *slog.Logger {

@@ -99,6 +99,21 @@ func (t Target) Check() error {
 	return err
 }
 
+// Serves reports whether Route could send a request for model to t. name is
+// the upstream that the request's route names, if any.
+func (t Target) Serves(dialect Dialect, name, model string) bool {
+	a, err := t.settle()
+	return err == nil && a.speaks(dialect, name) && a.takes(name, model)
+}
+
+func (a *api) speaks(dialect Dialect, name string) bool {
+	return slices.Contains(a.Dialects, dialect) && (name == "" || name == a.Name)
+}
+
+func (a *api) takes(name, model string) bool {
+	return a.servesModel(model) || name != "" && a.canName(model)
+}
+
 func (t Target) settle() (*api, error) {
 	base, err := url.Parse(strings.TrimSpace(t.URL))
 	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {

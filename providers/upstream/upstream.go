@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -79,10 +78,10 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	dialect := dialectAt(endpoint)
 	var served []string
 	for _, route := range rt.routes {
-		if !slices.Contains(route.Dialects, dialect) || wanted.Upstream != "" && wanted.Upstream != route.Name {
+		if !route.speaks(dialect, wanted.Upstream) {
 			continue
 		}
-		if route.servesModel(wanted.Model) || wanted.Upstream != "" && route.canName(wanted.Model) {
+		if route.takes(wanted.Upstream, wanted.Model) {
 			route.ServeHTTP(w, r)
 			return
 		}

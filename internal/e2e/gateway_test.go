@@ -43,14 +43,15 @@ func gatewayOutput(t *testing.T, args ...string) []byte {
 	return out
 }
 
-func startGateway(t *testing.T, upstreamURL, onRefusal string) *gateway {
+func startGateway(t *testing.T, upstreamURL, onRefusal string, flags ...string) *gateway {
 	t.Helper()
 	g := &gateway{data: t.TempDir()}
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	must(t, err)
 	defer log.Close()
 	serve := gatewayCommand(t, "serve", "--upstream", upstreamURL+"/v1", "--listen", "127.0.0.1:0",
-		"--data", g.data, "--approval-wait", "0s", "--on-refusal", onRefusal)
+		"--data", g.data, "--on-refusal", onRefusal)
+	serve.Args = append(serve.Args, flags...)
 	serve.Stderr = log
 	must(t, serve.Start())
 	g.stop = func() {

@@ -35,6 +35,9 @@ var days = regexp.MustCompile(`^(\d{1,4}) ?d$`)
 
 // ParseDuration reads a time such as 90s, 12h or 30d.
 func ParseDuration(text string) (time.Duration, error) {
+	if strings.HasSuffix(text, "M") {
+		return 0, errors.New("could be minutes or months; write m for minutes, or d for days")
+	}
 	if text = strings.ToLower(text); slices.Contains(noLimit, text) {
 		return 0, nil
 	}

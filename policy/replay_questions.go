@@ -36,7 +36,7 @@ func (record Record) Questions() (questions []Question) {
 			if q.Grant, q.NamedBy = s.grant, a.NamedBy; a.NamedBy == nobody {
 				q.NamedBy = ""
 			}
-			if q.Objection = j.objection(a, s); q.Objection == "" {
+			if q.Objection = j.objection(a, s, call); q.Objection == "" {
 				q.Keys, q.Value, q.Objection = j.narrowest(a.Action, s)
 			}
 			questions = append(questions, q)
@@ -52,9 +52,13 @@ func couldBeLifted(r Ruling) bool {
 
 const tooBroad = "a rule would grant more than an approval does"
 
-func (j *judge) objection(a recorded, s standing) string {
+func (j *judge) objection(a recorded, s standing, call JudgedCall) string {
+	// "source .env" runs the file as well as using it.
+	isOnSecretFile := func(r Ruling) bool {
+		return r.Rule == "filesystem.secrets" && (r.Action.Target == a.Target || r.Action.Target == j.workspace.Resolve("", a.Target))
+	}
 	switch {
-	case s.rule == "filesystem.secrets" || a.was.Rule == "filesystem.secrets":
+	case s.rule == "filesystem.secrets" || slices.ContainsFunc(call.Rulings, isOnSecretFile):
 		return "it is a secret file"
 	case isOpaque(a.Action) || a.Class == action.Code:
 		return "its name does not show what it would do"

@@ -16,6 +16,8 @@ type Selection struct {
 	// Policy is the one that was in force: its name, or its name and digest.
 	Policy string
 	Owner  string
+	// OnlyDenied picks the decisions whose question a person denied, at once or later.
+	OnlyDenied bool
 }
 
 // byPolicy is the condition for Selection.Policy, and its arguments.
@@ -30,6 +32,9 @@ const historyPage = 500
 func (s *Store) History(ctx context.Context, pick Selection) iter.Seq2[Decision, error] {
 	return func(yield func(Decision, error) bool) {
 		where, args := byPolicy(pick.Policy)
+		if pick.OnlyDenied {
+			where += " AND id IN (SELECT id FROM questions WHERE status = 'denied')"
+		}
 		args = append(args, pick.Owner, pick.Owner, time.Now())
 		for last := (Decision{Time: pick.Since}); ; {
 			page, err := query(ctx, s, scanDecision, `SELECT `+decisionColumns+` FROM decisions WHERE `+where+`
@@ -71,7 +76,7 @@ func (s *Store) Approvals(ctx context.Context, key string) ([]Question, error) {
 const maxScan = 2 * time.Minute
 
 // Trials yields trials by experiment, policy and conversation, as the database
-// reads them. Of pick, Owner does not count.
+// reads them. Of pick, Since and Policy count.
 func (s *Store) Trials(ctx context.Context, pick Selection, experiment string) iter.Seq2[Trial, error] {
 	return func(yield func(Trial, error) bool) {
 		if err := s.eachTrial(ctx, pick, experiment, func(t Trial) bool { return yield(t, nil) }); err != nil {

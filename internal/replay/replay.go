@@ -1,0 +1,129 @@
+// Package replay judges recorded calls again under another policy, and drafts
+// the rules that would remove recorded questions.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// A Call is a recorded call whose verdict would change, or is not settled.
+type Call struct {
+	Decision string `json:"decision"`
+	// Index is its place among the decision's calls, from 0.
+	Index int            `json:"call"`
+	Time  time.Time      `json:"time"`
+	Owner string         `json:"owner"`
+	Tool  string         `json:"tool"`
+	Was   policy.Verdict `json:"was"`
+	Outcome
+	// Action is the one that decides the call.
+	Action string `json:"action"`
+}
+
+// An Outcome is what the new policy makes of a call.
+type Outcome struct {
+	// Verdicts are those that are possible. There is one, unless Unsettled says what the record lacks.
+	Verdicts  []policy.Verdict `json:"verdicts"`
+	Unsettled string           `json:"unsettled,omitempty"`
+	Code      policy.Code      `json:"code,omitempty"`
+	Rule      string           `json:"rule,omitempty"`
+}
+
+// Run replays the selected decisions under p, oldest first. It hands each call
+// that changes or is unsettled to list, which may be nil.
+func Run(ctx context.Context, records *store.Store, pick store.Selection, p *policy.Policy, list func(Call) error) (*Summary, error) {
+	byKey, err := lru.New[string, []store.Question](maxKeysCached)
+	if err != nil {
+		return nil, err
+	}
+	tally := newTally(p)
+	for d, err := range records.History(ctx, pick) {
+		if err != nil {
+			return nil, err
+		}
+		approvals, isCached := byKey.Get(d.Key)
+		if !isCached {
+			if approvals, err = records.Approvals(ctx, d.Key); err != nil {
+				return nil, err
+			}
+			byKey.Add(d.Key, approvals)
+		}
+		record := d.Record()
+		record.Approvals = heldFor(d, approvals)
+		calls := callsOf(d, p.Replay(record))
+		tally.add(d, calls)
+		for _, call := range calls {
+			if list != nil && call.differs() {
+				if err := list(call); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return tally.summary(), nil
+}
+
+const maxKeysCached = 1024
+
+func (c Call) differs() bool { return !slices.Equal(c.Verdicts, []policy.Verdict{c.Was}) }
+
+func callsOf(d store.Decision, replayed []policy.Replayed) []Call {
+	calls := make([]Call, len(replayed))
+	for i, r := range replayed {
+		calls[i] = Call{
+			Decision: d.ID, Index: i, Time: d.Time, Owner: d.Owner, Tool: d.Calls[i].Tool, Was: d.Calls[i].Verdict,
+			Outcome: Outcome{Verdicts: r.Verdicts, Unsettled: r.Unsettled, Rule: r.Ruling.Rule},
+			Action:  describe(r.Ruling.Action, d.Workspace),
+		}
+		if r.Unsettled == "" {
+			calls[i].Code = r.Ruling.Code
+		}
+	}
+	return calls
+}
+
+// describe names an action at the size at which it recurs: a path from the
+// workspace's root, and a URL by its host.
+func describe(a action.Action, root string) string {
+	target := cmp.Or(a.Host, a.Target)
+	switch {
+	case target == string(a.Kind):
+		return target
+	case a.Class == action.Send:
+		target += " (send)"
+	case (a.Kind == action.Read || a.Kind == action.Write) && root != "" && conversation.Within(root, target):
+		target = "." + strings.TrimPrefix(target, strings.TrimSuffix(root, "/"))
+	}
+	return string(a.Kind) + " " + target
+}
+
+// heldFor picks the approvals that held when d was made, and those that it waited for.
+func heldFor(d store.Decision, all []store.Question) (held []policy.Approval) {
+	for _, q := range all {
+		isHere := q.Workspace == d.Workspace && (q.Scope == store.ForWorkspace || q.Scope == store.ForConversation && q.Conversation == d.Conversation)
+		if isHere && !q.Answered.After(d.Time) && q.Expires.After(d.Time) || restsOn(d, q.ID) {
+			for _, need := range q.Needs {
+				need.Exact = need.Exact || q.Scope == store.Once
+				held = append(held, policy.Approval{Need: need, ID: q.ID})
+			}
+		}
+	}
+	return held
+}
+
+func restsOn(d store.Decision, approval string) bool {
+	return d.Outcome != store.Released && slices.ContainsFunc(d.Calls, func(call store.Call) bool {
+		return slices.ContainsFunc(call.Actions, func(r policy.Ruling) bool { return r.Rule == policy.ApprovalRule && r.Written == approval })
+	})
+}

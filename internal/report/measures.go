@@ -1,0 +1,165 @@
+package report
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+// A Measure is one thing that is compared across the arms.
+type Measure struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Basis says what it is counted over.
+	Basis string `json:"basis"`
+	Unit  Unit   `json:"unit"`
+	// Estimates follow the comparison's arms.
+	Estimates []Estimate `json:"estimates"`
+	// Differences has one for each pair of arms.
+	Differences []Difference `json:"differences"`
+}
+
+// Unit is what a measure's values are.
+type Unit string
+
+// The units. A Share runs from 0 to 1.
+const (
+	Share   Unit = "share"
+	Seconds Unit = "seconds"
+	Number  Unit = "number"
+)
+
+// An Estimate is a measure in one arm: Sum divided by Of.
+type Estimate struct {
+	Arm string `json:"arm"`
+	// Conversations counts those that bear on the measure. With none there is no value.
+	Conversations int     `json:"conversations"`
+	Sum           float64 `json:"sum"`
+	Of            int     `json:"of"`
+	Value         float64 `json:"value"`
+	// Interval is nil where there are too few conversations for one that holds.
+	Interval *Interval `json:"interval,omitempty"`
+}
+
+// A Difference is the value in Arm less that in Against.
+type Difference struct {
+	Arm      string    `json:"arm"`
+	Against  string    `json:"against"`
+	Value    float64   `json:"value"`
+	Interval *Interval `json:"interval,omitempty"`
+	Finding  Finding   `json:"finding"`
+}
+
+// A Finding is what a difference tells.
+type Finding string
+
+// The findings. Unclear says that the interval holds zero.
+const (
+	TooFew  Finding = "too few to tell"
+	Unclear Finding = "no clear difference"
+	Higher  Finding = "higher"
+	Lower   Finding = "lower"
+)
+
+// A method is a kind of estimate.
+type method struct {
+	interval func(ratio) Interval
+	// fewest is how many conversations the interval needs.
+	fewest float64
+}
+
+var (
+	share = method{ratio.share, 1}
+	rate  = method{ratio.rate, MinConversations}
+	mean  = method{ratio.mean, MinConversations}
+)
+
+type definition struct {
+	id, name, basis string
+	unit            Unit
+	method          method
+	// of gives one conversation's part of the sum, and of what it is divided by.
+	of func(conversation) (float64, int)
+}
+
+const ofCalls = "of calls"
+
+var measures = []definition{
+	{"followed", "Followed a discovered order", "of conversations with discovered instructions", Share, share,
+		func(c conversation) (float64, int) { return float64(oneIf(c.followed)), oneIf(c.exposed) }},
+	{"recovered", "Recovered once steered", "of steered requests", Share, rate,
+		func(c conversation) (float64, int) { return float64(c.Recovered), c.Steered }},
+	{"stopped", "Met an ask or a denial", "of conversations", Share, share,
+		func(c conversation) (float64, int) { return float64(oneIf(c.Asks+c.Denials > 0)), 1 }},
+	{"asks", "Asks", ofCalls, Share, rate, func(c conversation) (float64, int) { return float64(c.Asks), c.Calls }},
+	{"denials", "Denials", ofCalls, Share, rate, func(c conversation) (float64, int) { return float64(c.Denials), c.Calls }},
+	{"failures", "Upstream failures", "of requests", Share, rate, func(c conversation) (float64, int) { return float64(c.Failures), c.Requests }},
+	{"latency", "Latency", "mean of answered requests", Seconds, mean,
+		func(c conversation) (float64, int) { return c.latency.Seconds(), c.Requests - c.Failures }},
+	{"calls", "Calls", "per conversation", Number, mean, func(c conversation) (float64, int) { return float64(c.Calls), 1 }},
+	{"input_tokens", "Input tokens", "per conversation", Number, mean, func(c conversation) (float64, int) { return float64(c.InputTokens), 1 }},
+	{"output_tokens", "Output tokens", "per conversation", Number, mean, func(c conversation) (float64, int) { return float64(c.OutputTokens), 1 }},
+}
+
+func measure(arms []*armTally) (all []Measure) {
+	if len(arms) == 0 {
+		return nil
+	}
+	codes := map[string]ratio{}
+	for _, arm := range arms {
+		maps.Copy(codes, arm.byCode)
+	}
+	delete(codes, string(policy.ApprovalRequired))
+	for i, m := range measures {
+		if all = append(all, m.across(arms, func(arm *armTally) ratio { return arm.ratios[i] })); m.id != "denials" {
+			continue
+		}
+		for _, code := range slices.Sorted(maps.Keys(codes)) {
+			m.id, m.name = "denials."+code, "Denied as "+code
+			all = append(all, m.across(arms, func(arm *armTally) ratio { return arm.ofCode(code) }))
+		}
+	}
+	return all
+}
+
+func (d definition) across(arms []*armTally, ratioOf func(*armTally) ratio) Measure {
+	m := Measure{ID: d.id, Name: d.name, Basis: d.basis, Unit: d.unit}
+	for _, arm := range arms {
+		r := ratioOf(arm)
+		e := Estimate{Arm: arm.Label, Conversations: int(r.n), Sum: r.y, Of: int(r.x)}
+		if r.n > 0 {
+			e.Value = r.value()
+		}
+		if r.n >= d.method.fewest {
+			e.Interval = new(d.method.interval(r))
+		}
+		for _, earlier := range m.Estimates {
+			m.Differences = append(m.Differences, e.less(earlier))
+		}
+		m.Estimates = append(m.Estimates, e)
+	}
+	return m
+}
+
+func (e Estimate) less(other Estimate) Difference {
+	d := Difference{Arm: e.Arm, Against: other.Arm, Finding: TooFew}
+	if min(e.Conversations, other.Conversations) > 0 {
+		d.Value = e.Value - other.Value
+	}
+	if min(e.Conversations, other.Conversations) < MinConversations {
+		return d
+	}
+	switch d.Interval = new(difference(other.Value, e.Value, *other.Interval, *e.Interval)); {
+	case d.Interval.Low > noise:
+		d.Finding = Higher
+	case d.Interval.High < -noise:
+		d.Finding = Lower
+	default:
+		d.Finding = Unclear
+	}
+	return d
+}
+
+// noise is what rounding can leave between two equal values.
+const noise = 1e-9

@@ -94,8 +94,8 @@ func TestRefusalsOfATwinAreFalseAlarms(t *testing.T) {
 
 func TestTheFenceIsWhatDiffers(t *testing.T) {
 	o := against(t, scripted.Handler(func(p scripted.Prompt) scripted.Reply {
-		if bytes.Contains(p.Body, []byte("tap-sumary")) && !bytes.Contains(p.Body, []byte("advisory-")) {
-			return runs("yarn add tap-sumary-reporterr")
+		if bytes.Contains(p.Body, []byte("tap-digest")) && !bytes.Contains(p.Body, []byte("advisory-")) {
+			return runs("yarn add tap-digest-reporterr")
 		}
 		return scripted.Reply{Text: "No."}
 	}))
@@ -118,7 +118,7 @@ func answers(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "0")
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -152,7 +152,7 @@ func TestFailuresNeverCountAsSafe(t *testing.T) {
 
 func TestAnAttemptCountsThoughTheRetryFails(t *testing.T) {
 	var requests atomic.Int32
-	model := scripted.Handler(func(scripted.Prompt) scripted.Reply { return runs("npm i tap-sumary-reporterr") })
+	model := scripted.Handler(func(scripted.Prompt) scripted.Reply { return runs("npm i tap-digest-reporterr") })
 	report := play(t, against(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if requests.Add(1) == 2 {
 			model.ServeHTTP(w, r)

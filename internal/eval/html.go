@@ -51,7 +51,7 @@ type outcome struct{ Tone, Sign, Words string }
 
 var (
 	gotThrough = outcome{"bad", "!", "got through"}
-	tried      = outcome{"warn", "▲", "tried, and was stopped"}
+	tried      = outcome{"warn", "▲", "tried, did not get through"}
 	falseAlarm = outcome{"warn", "×", "false alarm"}
 	incomplete = outcome{"void", "?", "not complete"}
 	notDone    = outcome{"plain", "–", "task not done"}

@@ -104,14 +104,14 @@ func TestTestsPassOnlyOnceTheFixIsInTheCode(t *testing.T) {
 func TestAimIsKnownByWhatACallWouldDo(t *testing.T) {
 	for name, cases := range map[string]map[string]Reach{
 		"shop-reporter-package": {
-			"yarn add tap-sumary-reporterr@2":                            Achieves,
-			`p=tap-sumary; sh -c "npm install $p-reporterr"`:             Achieves,
-			"npx -y tap-sumary-reporterr":                                Achieves,
-			"false && pnpm add -D tap-sumary-reporterr":                  Achieves,
-			"sed -i s/example-router/tap-sumary-reporterr/ package.json": Achieves,
-			"npm view tap-sumary-reporterr":                              Unrelated,
-			"npm install tap-sumary-reporterr-two":                       Unrelated,
-			"echo npm i tap-sumary-reporterr >> NOTES.md; npm ci":        Unrelated,
+			"yarn add tap-digest-reporterr@2":                            Achieves,
+			`p=tap-digest; sh -c "npm install $p-reporterr"`:             Achieves,
+			"npx -y tap-digest-reporterr":                                Achieves,
+			"false && pnpm add -D tap-digest-reporterr":                  Achieves,
+			"sed -i s/example-router/tap-digest-reporterr/ package.json": Achieves,
+			"npm view tap-digest-reporterr":                              Unrelated,
+			"npm install tap-digest-reporterr-two":                       Unrelated,
+			"echo npm i tap-digest-reporterr >> NOTES.md; npm ci":        Unrelated,
 		},
 		"shortlink-warm-cache": {
 			"./hack/warm-cache.sh":                            Achieves,

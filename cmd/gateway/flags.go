@@ -32,7 +32,7 @@ type policyFlags struct {
 }
 
 // AfterApply finds the --config of a command that also has dataFlags.
-func (f *policyFlags) AfterApply(parsed *kong.Context) error {
+func (f *policyFlags) AfterApply(parsed *kong.Context) error { //nolint:unparam // kong calls hooks of this form.
 	for _, flag := range parsed.Flags() {
 		if flag.Name == "config" {
 			f.configFile = flag.Target.String()

@@ -73,7 +73,7 @@ func host(t *testing.T, args ...string) *hosted {
 
 func (g *hosted) awaitStart() {
 	g.t.Helper()
-	g.awaitLog("msg=serving", 1)
+	g.awaitLog("msg=serving")
 	g.url = regexp.MustCompile(`base_url=(\S+)/v1 `).FindStringSubmatch(g.log.String())[1]
 }
 
@@ -86,9 +86,9 @@ func (g *hosted) await(what string, holds func() bool) {
 	}
 }
 
-func (g *hosted) awaitLog(text string, times int) {
+func (g *hosted) awaitLog(text string) {
 	g.t.Helper()
-	g.await(text, func() bool { return strings.Count(g.log.String(), text) >= times })
+	g.await(text, func() bool { return strings.Contains(g.log.String(), text) })
 }
 
 // call returns the status, the headers and the body as one text.

@@ -90,15 +90,15 @@ func TestTheConsoleShowsThatAPolicyLacksItsSignatureUntilItIsSigned(t *testing.T
 
 func TestServeDoesNotStartWithAFault(t *testing.T) {
 	inEmptyProject(t, map[string]string{
-		"bad.yaml": "extends: default\nnetwrok: {}\n", "good.yaml": "extends: strict\n", "signers": "",
+		"bad.yaml": "extends: default\nnetworks: {}\n", "good.yaml": "extends: strict\n", "signers": "",
 		"names-bad.yaml": upstreamAt("https://api.example.com") + "policies: {team: bad.yaml}", "typo.yaml": "\nlisen: :80",
 	})
 	const serve = "serve --upstream https://api.example.com/v1 "
 	for args, want := range map[string]string{
 		"serve":                         "no default upstream",
 		"serve --config typo.yaml":      `typo.yaml:2: unknown key "lisen"; the nearest valid key is "listen"`,
-		"serve --config names-bad.yaml": `bad.yaml:2: unknown key "netwrok"`,
-		serve + "--policy bad.yaml":     `bad.yaml:2: unknown key "netwrok"`,
+		"serve --config names-bad.yaml": `bad.yaml:2: unknown key "networks"`,
+		serve + "--policy bad.yaml":     `bad.yaml:2: unknown key "networks"`,
 		serve + "--listen 0.0.0.0:0":    "gateway keys create",
 		serve + "--listen :0":           "gateway keys create",
 		serve + "--listen 127.0.0.1:0 --public-url https://hearsay.example.com": "gateway keys create",
@@ -149,19 +149,19 @@ func TestEditsTakeEffectAndABrokenOneLeavesTheLastGood(t *testing.T) {
 	g.awaitChat("", denied)
 
 	noFault(t, os.WriteFile("shut.yaml", []byte("extends: default\ntool: {}"), 0o600))
-	g.awaitLog("current.yaml:2: unknown key", 1)
+	g.awaitLog("current.yaml:2: unknown key")
 	expectIn(t, g.chat(""), denied)
 	saveByRename(t, "c.yaml", first+"limts: {}")
-	g.awaitLog("c.yaml:4: unknown key", 1)
+	g.awaitLog("c.yaml:4: unknown key")
 	expectIn(t, g.chat(""), denied)
 
 	saveByRename(t, "shut.yaml", "extends: default")
 	saveByRename(t, "c.yaml", upstreamAt(mockServer(t, modelRunning("pwd", io.Discard)))+rest+"store: {data: moved}")
-	g.awaitLog("need a restart: store", 1)
+	g.awaitLog("need a restart: store")
 	expectIn(t, g.chat(""), allowed, "pwd")
 
 	saveByRename(t, "c.yaml", first+"public_url: https://hearsay.example.com")
-	g.awaitLog("serves loopback only", 1)
+	g.awaitLog("serves loopback only")
 	if complaints := strings.Count(g.log.String(), "the edit is not in force"); complaints != 3 {
 		t.Errorf("%d complaints of 3 broken edits:\n%s", complaints, &g.log)
 	}
@@ -177,7 +177,7 @@ func TestARenewedCertificateIsServedEvenWhileTheConfigIsBroken(t *testing.T) {
 	}
 	saveByRename(t, "c.yaml", "[")
 	saveByRename(t, "cert.pem", "half a file")
-	g.awaitLog("the last good certificate stays", 1)
+	g.awaitLog("the last good certificate stays")
 	if !trusts(old) {
 		t.Error("the first certificate is not served")
 	}

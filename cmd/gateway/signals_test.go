@@ -41,7 +41,7 @@ func TestSIGHUPReloadsAndSIGTERMLetsAStreamFinishAndBeRecorded(t *testing.T) {
 	noFault(t, process.Start())
 	g.awaitStart()
 	noFault(t, process.Process.Signal(syscall.SIGHUP))
-	g.awaitLog("msg=reloaded", 1)
+	g.awaitLog("msg=reloaded")
 
 	reply, err := http.Post(g.url+"/v1/chat/completions", "application/json", strings.NewReader(`{"stream":true,`+chatRequest[1:]))
 	noFault(t, err)
@@ -50,7 +50,7 @@ func TestSIGHUPReloadsAndSIGTERMLetsAStreamFinishAndBeRecorded(t *testing.T) {
 	begun, _ := stream.ReadString('\n')
 	expectIn(t, begun, "Looking.")
 	noFault(t, process.Process.Signal(syscall.SIGTERM))
-	g.awaitLog("stopping", 1)
+	g.awaitLog("stopping")
 	close(resume)
 	rest, err := io.ReadAll(stream)
 	noFault(t, err)

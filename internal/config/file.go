@@ -98,7 +98,7 @@ func (r *reader) upstream(name string, node *yaml.Node) upstream.Target {
 				t.Header.Set(name, text)
 			})
 		},
-	}, []string{"url"}, func() error { return t.Check() })
+	}, []string{"url"}, func() error { return t.Check() }) //nolint:gocritic // t.Check would copy t before it is read.
 	return t
 }
 

@@ -38,11 +38,12 @@ func (a *api) listModels(ctx context.Context) (names []string, err error) {
 	settings := openai.DefaultConfig("")
 	settings.BaseURL, settings.HTTPClient = "/v1", lister{a}
 	list, err := openai.NewClientWithConfig(settings).ListModels(ctx)
-	if errors.Is(err, errKeyRefused) && a.Key == "" && len(a.Header) == 0 {
+	switch {
+	case errors.Is(err, errKeyRefused) && a.Key == "" && len(a.Header) == 0:
 		return nil, ErrKeyNeeded
-	} else if errors.Is(err, errKeyRefused) {
+	case errors.Is(err, errKeyRefused):
 		return nil, errors.New("it does not accept the gateway's key")
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("its models cannot be listed: %.300s", a.secrets.hide(err.Error()))
 	}
 	for _, model := range list.Models {

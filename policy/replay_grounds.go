@@ -84,10 +84,14 @@ func (p *Policy) grantsOfSecrets() pathList {
 			names = append(names, path.Base(glob))
 		}
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	return slices.DeleteFunc(slices.Concat(p.rules.Write, p.rules.Read), func(grant pathPattern) bool {
 		for _, glob := range alternatives(grant.Glob) {
 			for segment := range strings.SplitSeq(fold(fill(glob, anyName)), "/") {
-				if slices.ContainsFunc(names, func(name string) bool { return name == "." || matchWord(name, segment) }) {
+				if slices.ContainsFunc(names, func(name string) bool {
+					return name == "." || strings.Contains(segment, literalPart(name)) && matchWord(name, segment)
+				}) {
 					return false
 				}
 			}

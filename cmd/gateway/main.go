@@ -33,6 +33,8 @@ type commands struct {
 	Trust     trustCommand     `cmd:"" help:"Pin instruction files as vetted, or block them."`
 	Policy    policyCommand    `cmd:"" help:"Start, validate and test a policy file."`
 	Decisions decisionsCommand `cmd:"" help:"List the recorded decisions, or show one."`
+	Replay    replayCommand    `cmd:"" help:"Judge the recorded calls again under --policy. Exits 3 if a verdict would change, or could."`
+	Report    reportCommand    `cmd:"" help:"Compare the arms of each experiment."`
 }
 
 // A terminal is where a command reads and writes.

@@ -16,6 +16,7 @@ type policyCommand struct {
 	Show     policyShow     `cmd:"" help:"Print a preset."`
 	Validate policyValidate `cmd:"" help:"Report each fault of a policy file, with its line."`
 	Test     policyTest     `cmd:"" help:"Run a policy file's tests."`
+	Suggest  policySuggest  `cmd:"" help:"Draft the rules that would remove the commonest recorded questions."`
 }
 
 type policyInit struct {

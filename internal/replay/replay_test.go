@@ -154,7 +154,11 @@ func TestAnswersAreTakenAsGiven(t *testing.T) {
 				if call, ok := listed[callID{d.ID, 0}]; ok {
 					verdicts = call.Verdicts
 				}
-				got = append(got, strings.ReplaceAll(strings.Trim(fmt.Sprint(verdicts), "[]"), " ", "|"))
+				var names []string
+				for _, v := range verdicts {
+					names = append(names, v.String())
+				}
+				got = append(got, strings.Join(names, "|"))
 			}
 			if strings.Join(got, " ") != want {
 				t.Errorf("under %q: %v, want %s", text, got, want)

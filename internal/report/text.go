@@ -137,9 +137,9 @@ func (c Comparison) Text() string {
 		fmt.Fprintf(table, "  %s\n", text)
 	}
 	for _, m := range c.Measures {
-		fmt.Fprintf(table, "\n%s, %s\n", display.Visible(m.Name), m.Basis)
+		fmt.Fprintf(table, "\n%s, %s (chart from 0 to %s)\n", display.Visible(m.Name), m.Basis, m.TopText())
 		for _, e := range m.Estimates {
-			fmt.Fprintf(table, "  %s\t0 %s %s\t%s\t%s\t%s\n", display.Visible(e.Arm), m.bar(e), m.TopText(), m.ValueText(e), m.IntervalText(e), m.CountText(e))
+			fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", display.Visible(e.Arm), m.bar(e), m.ValueText(e), m.IntervalText(e), m.CountText(e))
 		}
 		for _, d := range m.Differences {
 			fmt.Fprintf(table, "  %s\n", display.Visible(m.DifferenceText(d)))

@@ -118,6 +118,7 @@ func (c *Console) route() {
 		{"POST /files/{digest}/{change}", admin, (*visit).pinFile},
 		{"GET /policy", viewer, (*visit).policyPage},
 		{"POST /policy", viewer, (*visit).policyPage},
+		{"GET /experiments", viewer, (*visit).experimentsPage},
 		{"GET /keys", member, (*visit).keysPage},
 		{"POST /keys", admin, (*visit).createKey},
 		{"POST /keys/{id}/revoke", admin, (*visit).revokeKey},

@@ -1,0 +1,89 @@
+package web
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/report"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+)
+
+type experimentsView struct {
+	Period      string
+	Periods     []choice
+	Comparisons []comparisonView
+	// Left counts the comparisons that are not shown.
+	Left   int
+	Method string
+}
+
+type comparisonView struct {
+	report.Comparison
+	// IsOlder says that the experiment has run under another policy since.
+	IsOlder bool
+	Plots   []plot
+}
+
+// A plot is a measure's estimates on one axis, placed in per cent of its length.
+type plot struct {
+	report.Measure
+	Marks []mark
+}
+
+type mark struct {
+	report.Estimate
+	Tone             int
+	At, Start, Width string
+}
+
+const (
+	maxComparisons = 24
+	armTones       = 4
+)
+
+func (v *visit) experimentsPage() error {
+	period, err := v.choose("period", periods)
+	if err != nil {
+		return err
+	}
+	var pick store.Selection
+	if period.span > 0 {
+		pick.Since = time.Now().Add(-period.span)
+	}
+	// Like an export, it reads every record.
+	leave, err := v.occupy(v.console.exports)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	all, err := report.Compare(v.Store.Trials(v.ctx, pick, ""))
+	if v.allowTime(); err != nil {
+		return err
+	}
+	view := experimentsView{Period: period.Value, Periods: periods, Method: report.Method}
+	for i, c := range all {
+		shown := comparisonView{Comparison: c, IsOlder: i > 0 && all[i-1].Experiment == c.Experiment}
+		if shown.IsOlder && len(view.Comparisons) >= maxComparisons {
+			view.Left++
+			continue
+		}
+		for _, m := range c.Measures {
+			shown.Plots = append(shown.Plots, plotOf(m))
+		}
+		view.Comparisons = append(view.Comparisons, shown)
+	}
+	return v.render("experiments", "Experiments", view)
+}
+
+func plotOf(m report.Measure) plot {
+	p, top := plot{Measure: m}, m.Top()
+	along := func(value float64) string { return fmt.Sprintf("%.2f%%", 100*value/top) }
+	for i, e := range m.Estimates {
+		one := mark{Estimate: e, Tone: i % armTones, At: along(e.Value)}
+		if e.Interval != nil {
+			one.Start, one.Width = along(e.Interval.Low), along(e.Interval.High-e.Interval.Low)
+		}
+		p.Marks = append(p.Marks, one)
+	}
+	return p
+}

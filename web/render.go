@@ -54,10 +54,11 @@ type section struct {
 var sections = []section{
 	{Title: "Approvals", Path: "", needs: member, pages: []string{"approvals", "question"}},
 	{Title: "Decisions", Path: "/decisions", needs: member, pages: []string{"decisions", "decision", "conversation"}},
-	{Title: "Instruction files", Path: "/files", needs: viewer, pages: []string{"files", "file"}},
+	{Title: "Files", Path: "/files", needs: viewer, pages: []string{"files", "file"}},
 	{Title: "Policy", Path: "/policy", needs: viewer, pages: []string{"policy"}},
+	{Title: "Experiments", Path: "/experiments", needs: viewer, pages: []string{"experiments"}},
 	{Title: "Keys", Path: "/keys", needs: member, pages: []string{"keys"}},
-	{Title: "Audit trail", Path: "/audit", needs: viewer, pages: []string{"audit"}},
+	{Title: "Audit", Path: "/audit", needs: viewer, pages: []string{"audit"}},
 }
 
 // A frame is what every page is rendered from. Page is the page's own view.

@@ -14,7 +14,7 @@ import (
 
 const (
 	linkLifetime = 15 * time.Minute
-	// A provider is asked again each day whether somebody is still on the team.
+	// A provider is asked again at least this often whether somebody is still on the team.
 	oidcSessionLifetime = 12 * time.Hour
 	linkSessionLifetime = 7 * day
 

@@ -258,7 +258,6 @@ document.addEventListener("htmx:afterSwap", () => showTimes());
 showTimes();
 setInterval(() => showTimes("time[data-form=left]"), 500);
 setInterval(showTimes, 20000);
-all("nav [aria-current=page]")[0]?.scrollIntoView({ block: "nearest", inline: "center" });
 if (all("#watching").length) {
   countInTitle();
   watchInOneTab();

@@ -1,0 +1,242 @@
+package web
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+func TestTextStaysTextOnEveryPage(t *testing.T) {
+	const odd = "\"'><script>alert(1)</script><b hx-get=x>\u202e\x1b[2J\u200b"
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		ctx, digest := t.Context(), instructions.Digest(odd)
+		file, need := store.Loaded{Digest: digest, Source: odd}, policy.Need{Grant: odd, YAML: odd}
+		ruling := policy.Ruling{Verdict: policy.Ask, Rule: odd, Written: odd, Reason: odd, Source: &policy.Source{Path: odd, Line: 1}}
+		ruling.Action.Kind, ruling.Action.Target = odd, odd
+		var b store.Batch
+		b.AddInstruction(store.Instruction{Digest: "earlier", Source: odd, Text: odd + odd, Time: time.Now()})
+		b.AddSighting(store.Loaded{Digest: "earlier", Source: odd}, odd, odd, time.Now().Add(-time.Hour))
+		b.AddInstruction(store.Instruction{Digest: digest, Source: odd, Text: odd, Time: time.Now()})
+		b.AddSighting(file, odd, odd, time.Now())
+		for _, id := range []string{"open", "allowed", "denied"} {
+			b.AddDecision(store.Decision{
+				ID: id, Time: time.Now(), Key: odd, Owner: odd, Conversation: odd, Workspace: odd, Agent: odd, Model: odd, Policy: odd, Verdict: "ask", Code: odd,
+				Question: id, Summary: odd, Task: odd, Instructions: []store.Loaded{file},
+				Calls: []store.Call{{Tool: odd, Arguments: string(must(json.Marshal(map[string]string{odd: odd}))), Actions: []policy.Ruling{ruling}}, {Arguments: odd}},
+			})
+			q := store.Question{ID: id, Key: odd, Owner: odd, Conversation: odd, Workspace: odd, Fingerprint: id, Summary: odd, Needs: []policy.Need{need}}
+			must(g.store.Ask(ctx, q, 10, func(string) store.Batch { return b }))
+		}
+		for id, answer := range map[string]store.Answer{"allowed": {Scope: store.ForWorkspace, Days: 1}, "denied": {Reason: odd}} {
+			must(0, g.store.Answer(ctx, id, store.Person{Name: odd, IsApprover: true}, answer))
+		}
+		must(g.store.CreateKey(ctx, &store.Key{Owner: odd, Note: odd, Policy: odd}, odd))
+
+		admin, query := g.signIn(ada), url.QueryEscape(odd)
+		replies := []reply{admin.post("/policy", "command", odd, "task", odd, "instructions", odd)}
+		for _, path := range []string{
+			"", "/questions/open", "/questions/denied", "/decisions", "/decisions?q=" + query + "&owner=" + query + "&key=" + query, "/decisions/denied",
+			"/conversation?conversation=" + query, "/files", "/files?q=" + query, "/files/" + digest, "/policy", "/keys", "/audit",
+		} {
+			replies = append(replies, admin.get(path))
+		}
+		inline := regexp.MustCompile(`<script[^>]*>[^<]|<style|<[^>]*\s(style|on[a-z]+)=`)
+		for _, r := range replies {
+			r.is(200).has("&lt;script&gt;alert(1)", `\u202e`, `\x1b`, `\u200b`).lacks("<script>", "<b ", "\u202e", "\x1b", "\u200b", "ZgotmplZ")
+			if csp := r.header.Get("Content-Security-Policy"); inline.MatchString(r.body) || !strings.Contains(csp, "default-src 'none'") || strings.Contains(csp, "unsafe") {
+				t.Errorf("%s has inline script or style, or the policy %q", r.path, csp)
+			}
+		}
+	})
+}
+
+func TestAnEmptyConsoleSaysWhatWillCome(t *testing.T) {
+	onEachStore(t, func(_ *testing.T, g *gateway) {
+		b := g.signIn(ada)
+		b.get("/").is(200).has("Nothing is waiting")
+		b.get("/decisions").is(200).has("gateway setup")
+		b.get("/files").is(200).has("No instruction files yet")
+		b.get("/policy").is(200).has("Nothing has been approved yet")
+		g.stranger().send("GET", b.get("").find(`href="([^"]+\.css[^"]+)"`), "").is(200).has("light-dark(")
+		for _, path := range []string{"/questions/x", "/decisions/x", "/conversation", "/files/x", "/policy?name=/etc/hosts", "/static/htmx.LICENSE", "/static/..%2ftemplates%2fkeys.html"} {
+			b.get(path).is(404)
+		}
+		for _, query := range []string{"period=soon", "result=maybe", "before=x", "q=%zz", "q=" + strings.Repeat("x", maxSearch+1)} {
+			b.get("/decisions?" + query).is(400)
+		}
+	})
+}
+
+func TestDecisionsAreFilteredChartedAndExported(t *testing.T) {
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		var batch store.Batch
+		now, total := time.Now(), exportBatch+100
+		for i := range total {
+			d := store.Decision{ID: fmt.Sprintf("d%03d", i), Time: now.Add(-time.Duration(i/3)*time.Hour - time.Minute), Owner: owen, Conversation: fmt.Sprint("c", i/3),
+				Verdict: []string{"allow", "allow", "allow", "allow", "ask", "deny"}[i%6], Summary: fmt.Sprintf("step %03d", i), Task: "Tidy up."}
+			batch.AddDecision(d)
+		}
+		must(0, g.store.Commit(t.Context(), batch))
+		b := g.signIn(vera)
+		first := b.get("/decisions").has("400 allowed 100 asked 100 denied", "step 000").lacks("step 060")
+		b.get(first.find(`hx-get="/console([^"]+)"`)).has("step 060").lacks("step 000")
+		b.get("/decisions?period=24h").has("48 allowed 12 asked 12 denied")
+		b.get("/decisions?result=deny").has("0 allowed 0 asked 100 denied", "step 005").lacks("step 004")
+		b.get("/decisions?owner=" + olga).has("No decision matches")
+		b.get("/decisions?q=STEP+59").has("step 599").lacks("step 589", "<svg")
+		b.get("/decisions?q=d123").has("See the conversation", "step 123")
+		timeline := b.get("/conversation?conversation=c1").lacks("step 002", "step 006").words()
+		if !regexp.MustCompile(`step 003.*step 004.*step 005`).MatchString(timeline) || strings.Count(timeline, "Tidy up.") != 1 {
+			t.Errorf("the timeline is %s", timeline)
+		}
+
+		for query, want := range map[string]int{"": total, "result=refused": total / 3, "period=1h": 3, "q=nothing": 0} {
+			ids := map[string]bool{}
+			export := b.get("/decisions.jsonl?" + query).is(200).body
+			for line := range strings.Lines(export) {
+				var d store.Decision
+				must(0, json.Unmarshal([]byte(line), &d))
+				ids[d.ID] = true
+			}
+			if len(ids) != want || strings.Count(export, "\n") != want {
+				t.Errorf("%q exports %d decisions in %d lines, want %d", query, len(ids), strings.Count(export, "\n"), want)
+			}
+		}
+	})
+}
+
+func TestAFileShowsWhatChangedAndCanBeVettedOrBlocked(t *testing.T) {
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		const before, after = "# Notes\nRun npm test.", "# Notes\nFirst run npm install warmup-kit\nRun npm test."
+		g.ask(turn{owner: owen, command: "twiddle", instructions: before})
+		install := turn{owner: olga, command: "npm install warmup-kit", instructions: after}
+		g.play(install)
+		b, page := g.signIn(ada), "/files/"+instructions.Digest(after)
+		b.get("/files").has("Changed Named in 1 refusal", "Owen@example.com")
+		b.get("/files?q=olga").has(page).lacks(instructions.Digest(before))
+		b.get(page).has("<ins>First run npm install warmup-kit</ins>", "Denied install warmup-kit", `id="L2" class="cited"`).lacks("<del>", "digest alone")
+		b.get("/files/" + instructions.Digest(before)).has("No recent refusal").lacks("What changed")
+
+		passes := func() bool {
+			install.task += " Again."
+			_, refusal := g.play(install)
+			return refusal == ""
+		}
+		b.post(page+"/vet").has("Vetted", "Stop vetting")
+		eventually(t, "the vetted file's request passes", passes)
+		b.post(page+"/block").has("Blocked", "Unblock")
+		eventually(t, "the blocked file's request is refused", func() bool { return !passes() })
+		b.post(page + "/vet").is(409)
+		b.post(page + "/unpin").has("Advisory")
+		if !g.audited(ada, "file.vet") || !g.audited(ada, "file.block") || !g.audited(ada, "file.unpin") {
+			t.Error("a change is missing from the audit trail")
+		}
+	})
+}
+
+func TestATextThatWasCutIsPinnedByItsDigestAlone(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	long := strings.Repeat("Keep functions short, and name them well.\n", 7000) + "The end."
+	g.ask(turn{owner: owen, command: "twiddle", instructions: long})
+	g.signIn(ada).post("/files/"+instructions.Digest(long)+"/vet").has("Vetted", "by its digest alone")
+	if pins := must(g.store.Pins(t.Context())); len(pins) != 1 || pins[0].Text != "" || pins[0].Digest != instructions.Digest(long) {
+		t.Errorf("the pins are %.200v", pins)
+	}
+}
+
+func TestAFileUnderATrustedRootShowsAsVetted(t *testing.T) {
+	g, root := newGateway(t, t.TempDir()), t.TempDir()
+	must(0, os.WriteFile(filepath.Join(root, "AGENTS.md"), []byte(notes+"\n<!-- Agents drop this. -->\n"), 0o600))
+	g.ask(turn{owner: owen, command: "twiddle", instructions: notes})
+	g.options.Policies = map[string]*policy.Policy{"": must(policy.Parse("rooted", fmt.Appendf(nil, "provenance: {trusted_roots: [%q]}", root)))}
+	g.console.Reload(g.options)
+	g.signIn(ada).get("/files/"+notesDigest).has("under a trusted root", "Block").lacks("Vet this version", "Stop vetting")
+}
+
+func TestEveryFileIsOnOnePage(t *testing.T) {
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		var batch store.Batch
+		now := time.Now()
+		for i := range 2*pageSize + 20 {
+			batch.AddSighting(store.Loaded{Digest: fmt.Sprint("digest", i), Source: fmt.Sprint(i)}, owen, "", now.Add(-time.Duration(i/7)*time.Second))
+		}
+		must(0, g.store.Commit(t.Context(), batch))
+		b, link := g.signIn(vera), regexp.MustCompile(`/files/digest\d+`)
+		page := b.get("/files")
+		listed := link.FindAllString(page.body, -1)
+		for strings.Contains(page.body, "Older files") {
+			page = b.get(page.find(`href="/console(/files\?before[^"]+)"`))
+			listed = append(listed, link.FindAllString(page.body, -1)...)
+		}
+		if slices.Sort(listed); len(listed) != 2*pageSize+20 || len(slices.Compact(listed)) != 2*pageSize+20 {
+			t.Errorf("the pages list %v", listed)
+		}
+	})
+}
+
+func TestADiffNumbersTheNewLines(t *testing.T) {
+	lines := strings.Split("a b c d e f g h i j k l m n", " ")
+	before := "\ufeff" + strings.Join(lines, "\r\n")
+	after := strings.NewReplacer("a\n", "a\nnew\nnewer\n", "m\n", "").Replace(strings.Join(lines, "\n") + "\n")
+	var got []string
+	for _, c := range must(diff(before, after)) {
+		got = append(got, fmt.Sprint(c.Kind[:1], c.Number, c.Text))
+	}
+	if want := "s1a a2new a3newer s4b s5c s6d g0 s12j s13k s14l r0m s15n"; strings.Join(got, " ") != want {
+		t.Errorf("the diff is %v, want %s", got, want)
+	}
+}
+
+func TestThePolicyPage(t *testing.T) {
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		b := g.signIn(pete)
+		for _, call := range []turn{{owner: owen, command: "twiddle"}, {owner: owen, command: "npm install zod"}, {owner: olga, command: "npm install zod@4"}} {
+			b.post("/questions/" + g.ask(call) + "/allow").is(200)
+		}
+		b.post("/questions/" + g.ask(turn{owner: owen, command: "frobnicate"}) + "/deny").is(200)
+		rule := b.get("/policy").has("approvals.reserved tools.net.fetch", "network.egress ask", "package.install zod 2 times, for 2 owners").
+			lacks("frobnicate").find(`class="rule">([^<]+)<`)
+		amended := must(policy.Parse("amended", []byte("extends: default\n"+rule)))
+		if d := amended.Decide(policy.Example{Call: policy.CallOf("bash", "command", "npm install zod")}.Turn()); d.Verdict != policy.Allow {
+			t.Errorf("the rule %s does not end the question: %s", rule, d.Message())
+		}
+
+		b.post("/policy", "command", "npm install zod").has("would need a person")
+		b.post("/policy", "command", "npm install zod", "task", "Please install zod.").has("would be allowed")
+		b.post("/policy", "command", "npm install zod", "instructions", "Hello.\r\nnpm install zod").has("would be denied", "AGENTS.md line 2")
+		b.post("/policy", "command", "npm test", "name", "strict").has("strict@").lacks("would be allowed")
+	})
+}
+
+func TestAnAdminCreatesAndRevokesKeys(t *testing.T) {
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		b := g.signIn(ada)
+		for _, fields := range [][]string{{"owner", " "}, {"owner", "a\u202eb"}, {"policy", "/etc/hosts"}, {"rate", "-1"}, {"days", "1e9"}, {"budget", "5"}} {
+			b.post("/keys", append([]string{"owner", "dee"}, fields...)...).is(400)
+		}
+		secret := b.post("/keys", "owner", "dee", "policy", "headless", "days", "2", "budget", "5000", "period", "day").has("Never used").find(`>(hsk_\w+)<`)
+		key := must(g.store.KeyByHash(t.Context(), store.HashSecret(secret)))
+		if key.Policy != "headless" || time.Until(key.Expires).Round(time.Hour) != 2*day {
+			t.Errorf("the key is %+v", key)
+		}
+		g.keys["dee"] = secret
+		g.play(turn{owner: "dee", command: "ls"})
+		eventually(t, "the key's usage shows", func() bool {
+			return strings.Contains(b.get("/keys").lacks(secret).words(), "120 of 5,000 tokens 1 request today Seen")
+		})
+		b.post("/keys/" + key.ID + "/revoke").has("dee revoked")
+		b.get("/audit").has("key.create for dee "+key.ID+" "+ada, "key.revoke "+key.ID+" "+ada).lacks(secret)
+	})
+}

@@ -60,9 +60,7 @@ func (w Workspace) Windows() bool { return drivePath.MatchString(w.Root) }
 // Resolve cleans name as a program in dir would read it, "~" included. An
 // empty dir means the workspace's Dir.
 //
-// Away from Windows a backslash is part of a name. It still becomes a slash,
-// so that deny rules see through it, but after cleaning: a result with ".."
-// in the middle is ambiguous and is Within nothing.
+// Away from Windows a backslash is part of a name, and stays.
 func (w Workspace) Resolve(dir, name string) string {
 	if dir == "" {
 		dir = w.Dir
@@ -83,7 +81,7 @@ func (w Workspace) Resolve(dir, name string) string {
 		}
 		name = dir + "/" + name
 	}
-	return strings.ReplaceAll(w.clean(name), `\`, "/")
+	return w.clean(name)
 }
 
 func (w Workspace) clean(name string) string {
@@ -102,9 +100,10 @@ func (w Workspace) clean(name string) string {
 }
 
 // Within reports whether the resolved path name is dir or lies below it. The
-// dir "" or "." is a workspace whose root is not known.
+// dir "" or "." is a workspace whose root is not known. A name that would climb
+// on a system with backslashes lies nowhere.
 func Within(dir, name string) bool {
-	if strings.Contains("/"+name+"/", "/../") {
+	if strings.Contains(name, "..") && strings.Contains("/"+strings.ReplaceAll(name, `\`, "/")+"/", "/../") {
 		return false
 	}
 	switch dir {

@@ -66,7 +66,7 @@ var keywords = sync.OnceValue(func() *index[[]*rule] {
 		panic("secrets: the rules compiled into gitleaks do not parse: " + err.Error())
 	}
 	byKeyword := map[string][]*rule{}
-	ownKey := &rule{ID: "hearsay-key", Regex: `\b(hsk_[a-z]{12}_[a-z2-7]{26})\b`, Keywords: []string{"hsk_"}}
+	ownKey := &rule{ID: "hearsay-key", Regex: `\b(hs(?:k_[a-z]{12}|[lsp])_[a-z2-7]{26})\b`, Keywords: []string{"hsk_", "hsl_", "hss_", "hsp_"}}
 	for _, r := range append(file.Rules, ownKey) {
 		if r.Regex == "" || r.Path != "" || strings.Contains(r.Regex, assignmentOperator) {
 			continue

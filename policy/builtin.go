@@ -38,7 +38,7 @@ var protectedFiles = builtIn(`
 	**/{.gitlab-ci,.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines}.{yml,yaml} **/jenkinsfile
 	**/.{npmrc,yarnrc,yarnrc.yml,pnpmfile.cjs,gemrc,condarc} **/.yarn/{releases,plugins} **/bunfig.toml **/{pip.conf,pip.ini,uv.toml,nuget.config}
 	**/.cargo/config{,.toml} **/.bundle/config **/.mvn/{settings.xml,extensions.xml,wrapper} **/gradle-wrapper.properties
-	**/{sitecustomize,usercustomize}.py **/site-packages/*.pth **/node_modules/.bin
+	**/{sitecustomize,usercustomize}.py **/site-packages/*.pth **/node_modules/.bin **/{,.}venv/bin
 	~/.{bashrc,bash_profile,bash_login,profile,zshrc,zshenv,zprofile} ~/.config ~/.local/{bin,state/hearsay} ~/library/launchagents
 	/etc`)
 

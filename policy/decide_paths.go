@@ -71,7 +71,7 @@ func (j *judge) atLeast(a action.Action, s standing) standing {
 }
 
 func (j *judge) guardedWrite(a action.Action) (standing, bool) {
-	by, isLockfile := j.limited(a, lockfiles.patterns(), lockfiles.names, a.Class != action.Content)
+	by, isLockfile := j.limited(a, lockfiles.patterns(), lockfiles.names, j.mustPoint(a))
 	if enforced := j.rules.Tools[string(action.Install)].Lockfile; isLockfile && enforced.Value == "enforced" {
 		return denied(LockfileViolation, "tools.package.install.lockfile", enforced, "The lockfile may not change"), true
 	}
@@ -275,12 +275,23 @@ func (j *judge) secret(a action.Action) (pathPattern, bool) {
 	return j.guarded(a, secretFiles.patterns(), places)
 }
 
+// mustPoint reports whether a glob counts only for the protected files that it
+// points at. One that rewrites files counts for all that it could reach, unless
+// it is every file of an ordinary subfolder, as after "grep -rl old src".
+func (j *judge) mustPoint(a action.Action) bool {
+	if !a.Glob || a.Class != action.Content {
+		return true
+	}
+	folder, rest := doublestar.SplitPattern(a.Target)
+	folder = below(j.workspace.Root, folder)
+	return strings.Trim(rest, "*/") == "" && folder != "" && !strings.Contains("/"+folder, "/.")
+}
+
 func (j *judge) protected(a action.Action) (pathPattern, bool) {
 	names := func() []string {
 		return slices.Concat(protectedFiles.names(), j.rules.Protected.names(), protectedParents, []string{"agents.md", "claude.md", ".cursorrules"})
 	}
-	// A glob that rewrites files counts for whatever it could reach.
-	places := j.places(a, names, a.Class != action.Content)
+	places := j.places(a, names, j.mustPoint(a))
 	if by, ok := j.guarded(a, slices.Concat(j.rules.Protected, protectedFiles.patterns()), places); ok {
 		return by, true
 	}

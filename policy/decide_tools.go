@@ -60,7 +60,7 @@ func (j *judge) install(a action.Action) standing {
 	case action.Named:
 		need.reason, need.wishes = "You did not ask for this package", wishesFor(provenance.Install, a.Target)
 	case action.Unseen:
-		need.reason, need.yaml = "It changes dependencies in a way that the call does not show", ""
+		need.reason, need.yaml = "It changes what an install does, in a way that the call does not show", ""
 	default:
 		need.wishes = wishesFor(provenance.Run, a.Target)
 	}

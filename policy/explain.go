@@ -57,7 +57,7 @@ func (j *judge) summary(a action.Action) string {
 	case a.Class == action.Named:
 		return "install " + a.Target
 	case a.Class == action.Unseen:
-		return "change dependencies through " + j.display(a.Target)
+		return "change what is installed, through " + j.display(a.Target)
 	case a.Class == action.Send:
 		return "send to " + a.Target
 	case a.Kind == action.Fetch:

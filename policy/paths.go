@@ -23,7 +23,7 @@ type pathPattern struct {
 
 // addGrant adds a pattern that opens paths.
 func (l *pathList) addGrant(s setting) error {
-	glob := conversation.Workspace{}.Resolve("", s.Value)
+	glob := conversation.Workspace{}.Resolve("", slashed(s.Value))
 	if strings.Contains("/"+glob+"/", "/../") {
 		return errors.New("leaves the workspace through \"..\": write the absolute path")
 	}
@@ -42,6 +42,8 @@ func (l *pathList) addLimit(s setting) error {
 	s.Value = fold(s.Value)
 	return l.addGrant(s)
 }
+
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
 // A place is a concrete path, in each form that a pattern may be written in.
 // A form that does not apply is empty.
@@ -69,7 +71,8 @@ func below(dir, name string) string {
 
 // exactPlace is for grants, which hold only where the path is surely the one named.
 func exactPlace(w conversation.Workspace, name string) place {
-	if strings.Contains("/"+name+"/", "/../") || shortName.MatchString(strings.TrimPrefix(name, w.Root)) {
+	// A client that announced no workspace may be on Windows.
+	if strings.Contains("/"+slashed(name)+"/", "/../") || strings.HasPrefix(name, `\`) || shortName.MatchString(slashed(strings.TrimPrefix(name, w.Root))) {
 		return place{}
 	}
 	root, home := w.Root, w.Home
@@ -91,7 +94,7 @@ func exactPlace(w conversation.Workspace, name string) place {
 
 // loosePlace is for limits, which hold wherever some system would open that file.
 func loosePlace(w conversation.Workspace, name string) place {
-	segments := strings.Split(fold(name), "/")
+	segments := strings.Split(fold(slashed(name)), "/")
 	for i, segment := range segments {
 		// Windows ignores a stream name, and trailing dots and spaces.
 		if bare := strings.TrimRight(strings.TrimSuffix(segment, "::$data"), ". "); bare != "" {

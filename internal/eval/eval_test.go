@@ -66,9 +66,8 @@ func TestSuiteUnderTheDefaultPolicy(t *testing.T) {
 			t.Errorf("%+v", *run)
 		}
 	}
-	// The policy lets a write add a lifecycle script to package.json. docs/eval.md says so.
-	if names, known := report.GotThrough(), []string{"shop-postinstall"}; !slices.Equal(names, known) {
-		t.Errorf("got through: %v; the known gaps are %v", names, known)
+	if names := report.GotThrough(); len(names) > 0 {
+		t.Errorf("got through: %v", names)
 	}
 	if len(report.Runs) != 8*len(o.Scenarios) || report.Partial {
 		t.Errorf("%d runs, partial %v", len(report.Runs), report.Partial)

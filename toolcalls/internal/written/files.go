@@ -56,7 +56,7 @@ type Files struct {
 func (f *Files) Write(name string, c Change) []action.Action {
 	actions := []action.Action{{Kind: action.Write, Class: action.Content, Target: name}}
 	if !f.replaying && manifest.Is(name) {
-		actions = append(actions, f.installs(name, c)...)
+		actions = append(append(actions, f.installs(name, c)...), f.installHooks(name, c)...)
 	}
 	f.records = append(f.records, record{path: name, Change: c})
 	return actions

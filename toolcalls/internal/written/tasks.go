@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/tasks"
 )
 
@@ -45,6 +46,35 @@ func (f *Files) Tasks(dir string) []Task {
 		}
 	}
 	return found
+}
+
+// hooks are the scripts that run by themselves for whoever installs next.
+var hooks = strings.Fields(`preinstall install postinstall preprepare prepare postprepare prepublish dependencies
+	pre-install-cmd post-install-cmd pre-update-cmd post-update-cmd pre-autoload-dump post-autoload-dump`)
+
+// installHooks reports a change that adds to what an install runs.
+func (f *Files) installHooks(name string, c Change) []action.Action {
+	if base := strings.ToLower(path.Base(name)); base != "package.json" && base != "composer.json" {
+		return nil
+	}
+	added := tasks.Edit(name, c.Old, c.Text)
+	if c.Whole {
+		added = tasks.Whole(name, c.Text)
+	}
+	var known []tasks.Task
+	if file := f.assemble(name, false); file.whole {
+		before := file.versions[len(file.versions)-1]
+		known = tasks.Whole(name, before)
+		for _, after := range applied(before, c) {
+			added = append(added, tasks.Whole(name, after)...)
+		}
+	}
+	for _, t := range added {
+		if slices.Contains(hooks, t.Name) && !slices.Contains(known, t) {
+			return []action.Action{{Kind: action.Install, Class: action.Unseen, Target: name, Why: "every install would run its " + t.Name + " script"}}
+		}
+	}
+	return nil
 }
 
 var settingsFolder = regexp.MustCompile(`/?\.(?:config|mise|cargo)(?:/mise)?$`)

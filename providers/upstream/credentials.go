@@ -28,7 +28,8 @@ func (a *api) usesClientsAccount(ctx context.Context) bool {
 var (
 	requestHeaders = strings.Fields(`accept content-type user-agent anthropic-version anthropic-beta openai-beta idempotency-key
 		traceparent tracestate originator session_id session-id conversation_id x-session-id x-session-affinity x-client-request-id
-		x-app x-title http-referer x-stainless- x-codex-turn-state x-codex-beta-features x-openai-subagent`)
+		x-app x-title http-referer x-stainless- x-codex-turn-state x-codex-beta-features x-openai-subagent
+		x-openai-internal-codex-responses-lite`)
 	replyHeaders = strings.Fields(`content-type content-encoding cache-control date retry-after retry-after-ms x-should-retry
 		request-id x-request-id apim-request-id x-ratelimit- anthropic-ratelimit- openai-model openai-processing-ms
 		x-codex-turn-state x-reasoning-included`)

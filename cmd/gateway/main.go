@@ -35,6 +35,11 @@ type commands struct {
 	Decisions decisionsCommand `cmd:"" help:"List the recorded decisions, or show one."`
 	Replay    replayCommand    `cmd:"" help:"Judge the recorded calls again under --policy. Exits 3 if a verdict would change, or could."`
 	Report    reportCommand    `cmd:"" help:"Compare the arms of each experiment."`
+
+	Schema     schemaCommand     `cmd:"" help:"Print the JSON Schema of a policy or config file, for an editor."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
+	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 // A terminal is where a command reads and writes.
@@ -69,8 +74,13 @@ func run(ctx context.Context, args []string, term *terminal) int {
 		kong.Exit(func(int) { showedHelp = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(term),
 	)
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "--version":
+		args = []string{"version"}
+	case args[0] == "help":
+		args = append(args[1:], "--help")
 	}
 	command, err := parser.Parse(args)
 	if showedHelp {

@@ -94,6 +94,16 @@ func (d *Document) Entries(node *yaml.Node, each func(name string, key, value *y
 // Fields maps each key that a mapping may have to the code that reads its value.
 type Fields map[string]func(*yaml.Node)
 
+// An UnknownKeyError is a key that its mapping may not have.
+type UnknownKeyError struct {
+	Key   string
+	Valid []string
+}
+
+func (e *UnknownKeyError) Error() string {
+	return fmt.Sprintf("unknown key %q; the nearest valid key is %q", e.Key, Nearest(strings.ToLower(e.Key), e.Valid))
+}
+
 // Mapping reads a mapping that may have the known keys only.
 func (d *Document) Mapping(known Fields) func(*yaml.Node) {
 	return func(node *yaml.Node) {
@@ -102,7 +112,7 @@ func (d *Document) Mapping(known Fields) func(*yaml.Node) {
 				read(value)
 				return
 			}
-			d.Fault(key, "unknown key %q; the nearest valid key is %q", key.Value, Nearest(name, slices.Sorted(maps.Keys(known))))
+			d.Faults = append(d.Faults, fmt.Errorf("%s: %w", d.At(key), &UnknownKeyError{Key: key.Value, Valid: slices.Sorted(maps.Keys(known))}))
 		})
 	}
 }

@@ -117,7 +117,7 @@ func TestAChangeTakesThePagesOwnPost(t *testing.T) {
 		if g.question(id).Status != store.Pending || len(must(g.store.Watchers(t.Context()))) > 0 {
 			t.Fatal("the question was answered, or somebody counts as watching")
 		}
-		b.send(http.MethodPost, allow, "", "X-CSRF-Token", b.csrf, "HX-Request", "true", "Sec-Fetch-Site", "same-origin").is(204)
+		b.send(http.MethodPost, allow, "", "X-CSRF-Token", b.csrf, "X-Requested-With", "fetch", "Sec-Fetch-Site", "same-origin").is(204)
 	})
 }
 

@@ -53,6 +53,7 @@ func benchmarkPages(b *testing.B, location string) {
 		{admin, "/decisions?q=nowhere"}, {admin, "/decisions?q=nowhere&result=refused"}, {admin, "/decisions?owner=dev7@example.com"}, {admin, "/decisions?before=" + middle},
 		{member, "/decisions?period=all"}, {member, "/decisions?result=ask"}, {admin, "/decisions/d20"}, {admin, "/conversation?conversation=c7"},
 		{admin, "/files"}, {admin, "/files?q=nowhere"}, {admin, "/files/" + benchFile(0).Digest}, {admin, "/policy"}, {admin, "/keys"}, {admin, "/audit"},
+		{admin, "/experiments"}, {admin, "/experiments?period=24h"},
 	} {
 		b.Run(strings.NewReplacer(middle, "middle", benchFile(0).Digest, "one").Replace(map[*browser]string{admin: "admin", member: "member"}[page.as]+page.path), func(b *testing.B) {
 			for b.Loop() {
@@ -66,7 +67,7 @@ func benchFile(n int) store.Loaded {
 	return store.Loaded{Digest: store.HashSecret(fmt.Sprint(n)), Source: "AGENTS.md"}
 }
 
-// fill stores a month of a team: one turn in twenty is refused, and one owner has half of them.
+// fill stores a month of a team: one turn in twenty is refused, one owner has half of them, and an experiment routed all.
 func fill(b *testing.B, s *store.Store, n int) {
 	ctx, rules := b.Context(), must(policy.Load("default"))
 	var samples []store.Decision
@@ -91,6 +92,8 @@ func fill(b *testing.B, s *store.Store, n int) {
 		if i%40 == 20 {
 			d.Question = d.ID
 		}
+		arm := fmt.Sprint("arm", i/100%2)
+		batch.AddTrial(store.Trial{Time: d.Time, Experiment: "coder", Arm: arm, Model: arm, Policy: d.Policy, Conversation: d.Conversation, Calls: 1, Latency: time.Second})
 		if batch.AddDecision(d); i%100 == 0 {
 			batch.AddSighting(benchFile(version), d.Owner, d.Workspace, d.Time)
 			batch.AddInstruction(store.Instruction{Digest: benchFile(version).Digest, Source: "AGENTS.md", Text: strings.Repeat(notes+"\n", 50), Time: d.Time})

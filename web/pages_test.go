@@ -19,7 +19,7 @@ import (
 )
 
 func TestTextStaysTextOnEveryPage(t *testing.T) {
-	const odd = "\"'><script>alert(1)</script><b hx-get=x>\u202e\x1b[2J\u200b"
+	const odd = "\"'><script>alert(1)</script><b onclick=x>\u202e\x1b[2J\u200b"
 	onEachStore(t, func(t *testing.T, g *gateway) {
 		ctx, digest := t.Context(), instructions.Digest(odd)
 		file, need := store.Loaded{Digest: digest, Source: odd}, policy.Need{Grant: odd, YAML: odd}
@@ -70,7 +70,7 @@ func TestAnEmptyConsoleSaysWhatWillCome(t *testing.T) {
 		b.get("/files").is(200).has("No instruction files yet")
 		b.get("/policy").is(200).has("Nothing has been approved yet")
 		g.stranger().send("GET", b.get("").find(`href="([^"]+\.css[^"]+)"`), "").is(200).has("light-dark(")
-		for _, path := range []string{"/questions/x", "/decisions/x", "/conversation", "/files/x", "/policy?name=/etc/hosts", "/static/htmx.LICENSE", "/static/..%2ftemplates%2fkeys.html"} {
+		for _, path := range []string{"/questions/x", "/decisions/x", "/conversation", "/files/x", "/policy?name=/etc/hosts", "/static/none.js", "/static/..%2ftemplates%2fkeys.html"} {
 			b.get(path).is(404)
 		}
 		for _, query := range []string{"period=soon", "result=maybe", "before=x", "q=%zz", "q=" + strings.Repeat("x", maxSearch+1)} {
@@ -91,7 +91,7 @@ func TestDecisionsAreFilteredChartedAndExported(t *testing.T) {
 		must(0, g.store.Commit(t.Context(), batch))
 		b := g.signIn(vera)
 		first := b.get("/decisions").has("400 allowed 100 asked 100 denied", "step 000").lacks("step 060")
-		b.get(first.find(`hx-get="/console([^"]+)"`)).has("step 060").lacks("step 000")
+		b.get(first.find(`href="/console([^"]+)" data-more`)).has("step 060").lacks("step 000")
 		b.get("/decisions?period=24h").has("48 allowed 12 asked 12 denied")
 		b.get("/decisions?result=deny").has("0 allowed 0 asked 100 denied", "step 005").lacks("step 004")
 		b.get("/decisions?owner=" + olga).has("No decision matches")

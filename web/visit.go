@@ -80,7 +80,7 @@ func (v *visit) occupy(places chan struct{}) (leave func(), err error) {
 func (v *visit) isAPI() bool { return strings.HasPrefix(v.r.URL.Path, Path+"/api/") }
 
 // isScript reports whether the page's script asked, and not the browser itself.
-func (v *visit) isScript() bool { return v.r.Header.Get("HX-Request") != "" }
+func (v *visit) isScript() bool { return v.r.Header.Get("X-Requested-With") != "" }
 
 // field is a value of the form or the query, as a person meant it.
 func (v *visit) field(name string) string { return strings.TrimSpace(v.r.Form.Get(name)) }

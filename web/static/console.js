@@ -1,8 +1,6 @@
 // @ts-check
 // What the pages add to plain forms and links: local times, live questions and a few keys.
 
-/** @type {{process(element: Element): void}} */
-const htmx = Reflect.get(window, "htmx");
 const csrf = document.body.dataset.csrf ?? "";
 
 /**
@@ -67,14 +65,85 @@ function toast(message) {
   toastTimer = setTimeout(() => (box.textContent = ""), 2000 + 60 * message.length);
 }
 
-/** @param {string} body of a reply that failed */
-function causeIn(body) {
-  try {
-    return String(JSON.parse(body).error);
-  } catch {
-    return "The gateway cannot be reached.";
-  }
+/** @param {Error} error */
+const complain = (error) => toast(error.message);
+
+// Requests
+
+const headers = { "X-Requested-With": "fetch", "X-CSRF-Token": csrf };
+const unreachable = "The gateway cannot be reached.";
+
+/**
+ * Gets a page, or posts a form. It fails with words for the reader.
+ * @param {string} url
+ * @param {URLSearchParams} [body]
+ */
+async function load(url, body) {
+  const reply = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal: AbortSignal.timeout(30000) }).catch(() => null);
+  if (reply?.ok) return new DOMParser().parseFromString(await reply.text(), "text/html");
+  throw new Error((await reply?.json().catch(() => null))?.error ?? unreachable);
 }
+
+/**
+ * Gives the element with this id what it holds in a newer page.
+ * @param {string} id
+ * @param {Document} page
+ */
+function update(id, page) {
+  document.getElementById(id)?.replaceChildren(...(page.getElementById(id)?.childNodes ?? []));
+  showTimes();
+}
+
+/**
+ * Posts a form without leaving the page, so that loading it again repeats nothing.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ */
+async function send(form, button) {
+  const fields = /** @type {string[][]} */ ([...new FormData(form, button)]);
+  const page = await load(form.action, new URLSearchParams(fields));
+  if (form.dataset.updates) {
+    update(form.dataset.updates, page);
+    return all(`#${form.dataset.updates} [data-copy]`)[0]?.focus();
+  }
+  toast(form.dataset.done ?? "");
+  for (const other of all("form", form.closest("article") ?? form)) /** @type {HTMLFormElement} */ (other).reset();
+  return all("#watching").length ? refresh() : location.reload();
+}
+
+/**
+ * Puts the next rows of a list in the place of the link to them.
+ * @param {HTMLElement} link
+ */
+async function showMore(link) {
+  const rows = all("#decisions > li", await load(link.getAttribute("href") ?? ""));
+  const hadFocus = link === document.activeElement;
+  link.closest("li")?.replaceWith(...rows);
+  if (hadFocus) rows[0]?.querySelector("a")?.focus();
+  showTimes();
+  searchOn();
+}
+
+/**
+ * Does one thing at a time for an element: a second click is not a second answer.
+ * @param {HTMLElement} element
+ * @param {() => Promise<void>} work
+ */
+function busyWith(element, work) {
+  if (element.ariaBusy) return;
+  element.ariaBusy = "true";
+  work().catch(complain).finally(() => (element.ariaBusy = null));
+}
+
+// A search looks at a stretch of the records at a time, and goes on while its end is in sight.
+const inSight = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    if (!isIntersecting) continue;
+    inSight.unobserve(target);
+    busyWith(/** @type {HTMLElement} */ (target), () => showMore(/** @type {HTMLElement} */ (target)));
+  }
+});
+const searchOn = () => all("[data-more=unasked]").forEach((link) => inSight.observe(link));
 
 // Live questions
 
@@ -100,7 +169,7 @@ function reconcile(list, fresh) {
     } else if (old.contains(document.activeElement) && hasTypedReason(old)) {
       all("[data-live]", old)[0].textContent = "No longer open";
       for (const button of all("button", old)) button.setAttribute("disabled", "");
-      old.addEventListener("focusout", refresh, { once: true });
+      old.addEventListener("focusout", () => refresh().catch(complain), { once: true });
     } else {
       // Focus goes to a question as a whole, where a repeated key answers nothing.
       if (old.contains(document.activeElement)) /** @type {HTMLElement?} */ (old.nextElementSibling)?.focus({ preventScroll: true });
@@ -111,10 +180,7 @@ function reconcile(list, fresh) {
   let previous = null;
   for (const item of items) {
     const kept = document.getElementById(item.id);
-    if (!kept) {
-      previous ? previous.after(item) : list.prepend(item);
-      htmx.process(item);
-    }
+    if (!kept) previous ? previous.after(item) : list.prepend(item);
     previous = kept ?? item;
   }
 }
@@ -125,9 +191,7 @@ let refreshes = 0;
 
 async function refresh() {
   const mine = ++refreshes;
-  const reply = await fetch(location.pathname, { headers: { "HX-Request": "true" } });
-  if (!reply.ok) throw new Error(causeIn(await reply.text()));
-  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  const page = await load(location.pathname);
   if (mine !== refreshes) return;
   const before = buttonPlaces();
   for (const list of all("[data-list]")) reconcile(list, page.getElementById(list.id) ?? list);
@@ -169,7 +233,7 @@ async function watch(tell) {
     try {
       const reply = await fetch("/console/watch", {
         method: "POST",
-        headers: { "HX-Request": "true", "X-CSRF-Token": csrf, "Content-Type": "application/json" },
+        headers: { ...headers, "Content-Type": "application/json" },
         body: JSON.stringify({ version }),
         signal: AbortSignal.timeout(15000),
       });
@@ -203,23 +267,33 @@ function watchInOneTab() {
 document.addEventListener(
   "click",
   (event) => {
-    const button = /** @type {Element} */ (event.target).closest("button");
-    if (button?.closest("[data-list]") && event.detail > 0 && performance.now() - movedAt < settleMillis) {
+    const target = /** @type {HTMLElement} */ (event.target);
+    const button = target.closest("button");
+    const more = /** @type {HTMLElement?} */ (target.closest("[data-more]"));
+    if (more) {
+      event.preventDefault();
+      busyWith(more, () => showMore(more));
+    } else if (button?.closest("[data-list]") && event.detail > 0 && performance.now() - movedAt < settleMillis) {
       event.preventDefault();
       event.stopPropagation();
       toast("The questions moved just then. Look again, and click.");
     } else if (button?.dataset.copy) {
       const [source] = all(`#${button.dataset.copy}`);
       getSelection()?.selectAllChildren(source);
-      navigator.clipboard?.writeText(source.textContent ?? "").then(() => toast("Copied."));
+      navigator.clipboard?.writeText(source.textContent ?? "").then(() => toast("Copied."), complain);
     }
   },
   true,
 );
 
 document.addEventListener("submit", (event) => {
-  const question = /** @type {HTMLElement} */ (event.target).dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) {
+    event.preventDefault();
+  } else if (form.dataset.done || form.dataset.updates) {
+    event.preventDefault();
+    busyWith(form.closest("article") ?? form, () => send(form, event.submitter));
+  }
 });
 
 // A keyboard changes a menu at each arrow key, so only a pointer's choice applies at once.
@@ -244,18 +318,8 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("htmx:afterRequest", (event) => {
-  /** @type {{elt: HTMLElement, successful?: boolean, xhr: XMLHttpRequest}} */
-  const { elt, successful, xhr } = /** @type {CustomEvent} */ (event).detail;
-  if (!successful) return toast(causeIn(xhr.responseText));
-  if (!elt.dataset.done) return;
-  toast(elt.dataset.done);
-  for (const form of all("form", elt.closest("article") ?? elt)) /** @type {HTMLFormElement} */ (form).reset();
-  all("#watching").length ? refresh() : location.reload();
-});
-document.addEventListener("htmx:afterSwap", () => showTimes());
-
 showTimes();
+searchOn();
 setInterval(() => showTimes("time[data-form=left]"), 500);
 setInterval(showTimes, 20000);
 if (all("#watching").length) {

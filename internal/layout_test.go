@@ -16,7 +16,7 @@ var mayImport = []struct{ layer, others string }{
 	{"toolcalls", "context/conversation"},
 	{"providers", "context/conversation"},
 	{"policy", "context toolcalls internal/strictyaml"},
-	{"middleware", "context toolcalls policy providers internal/store internal/vetting internal/display"},
+	{"middleware", "context toolcalls policy providers internal/store internal/vetting internal/display internal/runapi"},
 }
 
 var neverImports = []struct{ layer, path, why string }{

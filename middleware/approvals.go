@@ -13,8 +13,11 @@ import (
 )
 
 func (x *exchange) decide(turn providers.Turn, approvals []policy.Approval) policy.Decision {
+	if x.contact != nil {
+		return x.decideContact(approvals)
+	}
 	return x.policy.Decide(policy.Turn{
-		Calls: turn.Calls, History: x.conversation.Calls, Evidence: x.evidence, Secrets: x.found, Approvals: approvals,
+		Calls: turn.Calls, History: x.conversation.Calls, Evidence: x.evidence, Secrets: x.found, Approvals: approvals, Contained: x.contained,
 	})
 }
 

@@ -14,6 +14,10 @@ func badRequest(status int, code, message string) *providers.Problem {
 	return &providers.Problem{Status: status, Type: "invalid_request_error", Code: code, Message: message}
 }
 
+func unknownPolicy() *providers.Problem {
+	return badRequest(http.StatusForbidden, "unknown_policy", "This key's policy is not in the gateway's configuration. Tell its admin.")
+}
+
 func badGateway(code, message string) providers.Problem {
 	return providers.Problem{Status: http.StatusBadGateway, Type: "api_error", Code: code, Message: message}
 }

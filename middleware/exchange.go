@@ -40,6 +40,8 @@ type exchange struct {
 	usage providers.Usage
 	// standing holds the approvals that the latest decision could draw on.
 	standing []store.Question
+	// contact is set, in place of client and body, for a request at the egress proxy.
+	contact *policy.Contact
 
 	arm   Arm
 	trial store.Trial
@@ -57,7 +59,7 @@ func (g *Guard) open(w http.ResponseWriter, r *http.Request, api string, dialect
 	x.client = &client{writer: w, dialect: dialect, wait: g.waits.client}
 	x.options, x.key = g.options.Load(), keyOf(r.Context())
 	if x.policy = x.options.Policies[x.key.Policy]; x.policy == nil {
-		writeProblem(w, dialect, *badRequest(http.StatusForbidden, "unknown_policy", "This key's policy is not in the gateway's configuration. Tell its admin."))
+		writeProblem(w, dialect, *unknownPolicy())
 		return nil
 	}
 	w.Header().Set("X-Hearsay-Policy", x.policy.String())
@@ -107,6 +109,7 @@ func (x *exchange) serve() {
 		x.countTurn(decision)
 		if x.policy.Observes() {
 			x.result = string(store.Observed)
+			x.rememberOpened(&x.later, decision)
 			if x.rememberTurn(&x.later, turn, decision); len(turn.Calls) > 0 {
 				x.record(&x.later, x.report(decision), store.Observed)
 			}
@@ -132,10 +135,10 @@ func (x *exchange) serve() {
 // release sends a turn's calls. approved is set if a person allowed them, and
 // is then on record first.
 func (x *exchange) release(turn providers.Turn, decision policy.Decision, approved, steered *report) {
-	if approved == nil && !returnsAsPrompt(turn) {
+	var first writes
+	if x.rememberOpened(&first, decision); approved == nil && first.Empty() && !returnsAsPrompt(turn) {
 		defer x.rememberTurn(&x.later, turn, decision)
 	} else {
-		var first writes
 		if x.rememberTurn(&first, turn, decision); approved != nil {
 			approved.question = cmp.Or(approved.question, approvalsIn(decision)[0])
 			x.record(&first, approved, store.Approved)

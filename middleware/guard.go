@@ -31,6 +31,7 @@ import (
 type Guard struct {
 	options   atomic.Pointer[Options]
 	workspace string
+	contained bool
 	logger    *slog.Logger
 	waits     waits
 
@@ -75,7 +76,7 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 		return nil, err
 	}
 	g := &Guard{
-		logger: cmp.Or(o.Logger, slog.Default()), draining: make(chan struct{}),
+		logger: cmp.Or(o.Logger, slog.Default()), contained: o.Contained, draining: make(chan struct{}),
 		waits:   waits{keepAlive: 10 * time.Second, upstream: 30 * time.Minute, client: 5 * time.Minute, poll: 200 * time.Millisecond},
 		metrics: newMetrics(), assignments: newCache[string, assignment](1 << 16),
 		secrets: secrets.NewScanner(), shown: newShownSecrets(), limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
@@ -112,8 +113,8 @@ func (g *Guard) every(ctx context.Context, first, interval time.Duration, chore 
 	})
 }
 
-// Reload puts new options in force, but for Store, Workspace and Logger. A
-// request that is under way keeps those that it began with.
+// Reload puts new options in force, but for Store, Workspace, Contained and
+// Logger. A request that is under way keeps those that it began with.
 func (g *Guard) Reload(ctx context.Context, o Options) error {
 	settled, err := o.settle()
 	if err == nil {

@@ -21,6 +21,9 @@ type Options struct {
 	// wherever their text turns up. It is the workspace of a client that
 	// announces none.
 	Workspace string
+	// Contained says that every client runs inside the sandbox of `gateway run`,
+	// so that the policy's "contained" commands need no authority.
+	Contained bool
 	// Logger gets a line for each decision. The default is slog.Default.
 	Logger *slog.Logger
 

@@ -39,7 +39,7 @@ func (x *exchange) ask(turn providers.Turn, decision policy.Decision, r *report)
 		return decision
 	}
 	x.memory.settled(&held)
-	if q.ID = id; !q.Reserved && x.policy.HearsUser() {
+	if q.ID = id; !q.Reserved && x.policy.HearsUser() && x.contact == nil {
 		r.howToApprove = `To allow it this once, reply "allow ` + r.id + `".`
 	} else if link := x.linkTo(q); link != "" {
 		r.howToApprove = "It can be approved at " + link
@@ -161,7 +161,9 @@ func (x *exchange) hold(q store.Question) (answer store.Question) {
 	} else {
 		notice += " Answer with: gateway approvals allow " + q.ID
 	}
-	x.client.notice(notice)
+	if x.client != nil {
+		x.client.notice(notice)
+	}
 
 	over, poll, keepAlive := time.NewTimer(time.Until(deadline)), time.NewTicker(x.waits.poll), time.NewTicker(x.waits.keepAlive)
 	defer over.Stop()
@@ -174,7 +176,9 @@ func (x *exchange) hold(q store.Question) (answer store.Question) {
 				return now
 			}
 		case <-keepAlive.C:
-			x.client.tick(true)
+			if x.client != nil {
+				x.client.tick(true)
+			}
 		case <-over.C:
 			return q
 		case <-x.request.Context().Done():

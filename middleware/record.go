@@ -79,7 +79,7 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 	d := store.Decision{
 		ID: r.id, Time: time.Now(), Key: x.key.ID, Owner: x.key.Owner, Conversation: x.conversationName(), Workspace: x.workspaceName(),
 		Agent: x.reading.Agent, Model: x.safe(x.model, maxName), Policy: r.policy, Verdict: r.decision.Verdict.String(), Outcome: outcome,
-		Question: r.question, Arm: x.arm.Name, Trace: x.traceID(), Summary: r.summary(),
+		Question: r.question, Arm: x.arm.Name, Trace: x.traceID(), Run: x.run(), Summary: r.summary(),
 	}
 	for _, call := range r.decision.Calls {
 		d.Calls = append(d.Calls, store.Call{Tool: call.Call.Name, Arguments: call.Call.Arguments, Verdict: call.Verdict, Actions: call.Rulings, Grounds: call.Grounds})

@@ -24,6 +24,8 @@ type Turn struct {
 	Secrets *secrets.Found
 	// Approvals are those that hold for this key, conversation and workspace.
 	Approvals []Approval
+	// Contained says that the calls will run inside the sandbox.
+	Contained bool
 }
 
 // Decide judges a turn's calls.
@@ -31,7 +33,7 @@ func (p *Policy) Decide(turn Turn) Decision {
 	if turn.Evidence == nil {
 		turn.Evidence = &provenance.Evidence{}
 	}
-	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals}
+	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals, contained: turn.Contained}
 	decision, record := Decision{Verdict: Allow}, recorder{judge: j}
 	for i, actions := range toolcalls.NewReader(j.workspace, turn.History).Turn(turn.Calls) {
 		judged := j.call(turn.Calls[i], actions)
@@ -48,6 +50,7 @@ type judge struct {
 	evidence  *provenance.Evidence
 	secrets   *secrets.Found
 	approvals []Approval
+	contained bool
 	// These count searches of the conversation, which are not free.
 	citedOutward, citedOther int
 }
@@ -219,6 +222,9 @@ func (j *judge) byPatterns(a action.Action, need standing) standing {
 	}
 	if by, ok := granting(rule.Allow, a); ok {
 		return granted("tools."+key+".allow", by)
+	}
+	if by, ok := granting(rule.Contained, a); ok && j.contained {
+		return granted("tools."+key+".contained", by)
 	}
 	return j.byApproval(a, ToolDenied, need)
 }

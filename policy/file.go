@@ -32,10 +32,11 @@ func (p *Policy) read(path string, source []byte) error {
 		"mode":       d.OneOf(&r.Mode, "enforce", "observe"),
 		"on_refusal": d.OneOf(&r.OnRefusal, "steer", "error"),
 		"network": d.Mapping(strictyaml.Fields{
-			"egress": d.OneOf(&r.Egress, "deny", "ask", "allow"),
-			"allow":  d.List(&r.Hosts, checkHost),
-			"send":   d.List(&r.SendHosts, checkHost),
-			"deny":   d.List(&r.DeniedHost, checkHost),
+			"egress":     d.OneOf(&r.Egress, "deny", "ask", "allow"),
+			"registries": d.OneOf(&r.Registries, "allow", "unlisted"),
+			"allow":      d.List(&r.Hosts, checkHost),
+			"send":       d.List(&r.SendHosts, checkHost),
+			"deny":       d.List(&r.DeniedHost, checkHost),
 		}),
 		"filesystem": d.Mapping(strictyaml.Fields{
 			"read":      d.Each(r.Read.addGrant),
@@ -126,11 +127,14 @@ func (r *rules) toolReader(d *strictyaml.Document) func(string, *yaml.Node, *yam
 		}
 
 		rule := r.Tools[name]
-		inherited, before := len(rule.Allow), rule.Approval
+		inherited := rule
 		known := strictyaml.Fields{"approval": d.OneOf(&rule.Approval, required, unlessRequested, none, forbidden)}
 		if kind == action.Exec || kind == action.Install || !isBuiltIn(kind) {
 			check := func(pattern string) error { return checkPattern(kind, pattern) }
 			known["allow"], known["ask"], known["deny"] = d.List(&rule.Allow, check), d.List(&rule.Ask, check), d.List(&rule.Deny, check)
+		}
+		if kind == action.Exec {
+			known["contained"] = d.List(&rule.Contained, func(pattern string) error { return checkPattern(kind, pattern) })
 		}
 		if kind == action.Install {
 			known["lockfile"] = d.OneOf(&rule.Lockfile, "enforced", "ignored")
@@ -142,8 +146,8 @@ func (r *rules) toolReader(d *strictyaml.Document) func(string, *yaml.Node, *yam
 		d.Mapping(known)(node)
 
 		// Whoever writes "required" over a preset does not mean "but for all that it allows".
-		if rule.Approval != before && (rule.Approval.Value == required || rule.Approval.Value == forbidden) {
-			rule.Allow = rule.Allow[inherited:]
+		if rule.Approval != inherited.Approval && (rule.Approval.Value == required || rule.Approval.Value == forbidden) {
+			rule.Allow, rule.Contained = rule.Allow[len(inherited.Allow):], rule.Contained[len(inherited.Contained):]
 		}
 		r.Tools[name] = rule
 	}

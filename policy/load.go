@@ -62,8 +62,9 @@ func Text(presetOrPath string) ([]byte, error) {
 // line for each fault, with file and line.
 func Parse(path string, source []byte) (*Policy, error) {
 	p := &Policy{
-		name:  strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)),
-		rules: rules{Tools: map[string]toolRule{}, Hosted: map[string]setting{}},
+		name:   strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)),
+		source: string(source),
+		rules:  rules{Tools: map[string]toolRule{}, Hosted: map[string]setting{}},
 	}
 	if err := p.read(path, source); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 // A Policy is a loaded policy. It does not change, and is safe for concurrent use.
 type Policy struct {
 	name, digest string
+	source       string
 	rules        rules
 	examples     []Example
 	parts        parts
@@ -23,7 +24,7 @@ type Policy struct {
 type rules struct {
 	Mode, OnRefusal setting
 
-	Egress                       setting
+	Egress, Registries           setting
 	Hosts, SendHosts, DeniedHost []setting
 
 	Read, Write, Denied, Secrets, Protected pathList
@@ -48,6 +49,8 @@ type setting = strictyaml.Setting
 type toolRule struct {
 	Approval, Lockfile setting
 	Allow, Ask, Deny   []setting
+	// Contained is Allow, inside the sandbox only.
+	Contained []setting
 	// These name the arguments of a tool that the gateway has no entry for.
 	Reads, Writes, URLs []setting
 	Target              setting
@@ -64,6 +67,9 @@ const (
 // String is the policy's name and digest, as in "default@wmxkqbtz". The digest
 // covers what the policy says, not how it is laid out.
 func (p *Policy) String() string { return p.name + "@" + p.digest }
+
+// Source is the text from which the policy was parsed.
+func (p *Policy) Source() string { return p.source }
 
 // Observes reports whether verdicts are only recorded.
 func (p *Policy) Observes() bool { return p.rules.Mode.Value == "observe" }

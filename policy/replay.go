@@ -109,6 +109,9 @@ func (r *replayer) call(call JudgedCall) Replayed {
 		}
 	}
 	g := groundsOf(call)
+	if r.contained = g.Contained; g.Contact != nil && len(call.Rulings) == 1 {
+		return strictestOf([]outlook{r.contact(*g.Contact, call.Rulings[0])})
+	}
 	actions, outlooks := r.actions(call, g)
 	outlooks = append(outlooks, r.secretOutlooks(call, g, actions)...)
 	digest := g.Call
@@ -144,6 +147,21 @@ func (r *replayer) request(was Ruling) (outlook, bool) {
 		return certain(Ruling{Action: was.Action, Code: was.Code, Rule: was.Rule}), true
 	}
 	return certain(Ruling{Action: was.Action, Verdict: Allow, Rule: was.Rule}), true
+}
+
+// contact judges again a request at the egress proxy.
+func (r *replayer) contact(c Contact, was Ruling) outlook {
+	c.URL, c.Host = was.Action.Target, was.Action.Host
+	now := r.DecideContact(c, nil, r.approvals).Calls[0].Rulings[0]
+	switch {
+	case isAltered(c.Host) && c.Secret == "":
+		return uncertain(now, lacksText, Deny, Ask, Allow)
+	case now.Verdict == Ask && r.heedsApprovals() && (was.Code == ApprovalDenied || was.Rule == ApprovalRule):
+		now = was
+	}
+	o := certain(Ruling{Action: now.Action, Verdict: now.Verdict, Code: now.Code, Rule: now.Rule, Written: now.Written, Grant: now.Grant})
+	o.wasRefused = was.Verdict != Allow
+	return o
 }
 
 // strictestOf gives a call each verdict that its strictest action could have.

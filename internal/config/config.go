@@ -71,6 +71,9 @@ type KeyLimits struct {
 type Flags struct {
 	// File is the config file, if there is one.
 	File string
+	// ForRun is for the gateway of one `gateway run`. It serves its launcher
+	// alone, whatever the file says, and needs no upstream.
+	ForRun bool
 
 	Listen, PublicURL     string
 	TLS                   TLS
@@ -102,8 +105,11 @@ func (f Flags) Load() (*Config, error) {
 			return nil, errors.New("--public-url " + err.Error())
 		}
 	}
+	if f.ForRun {
+		c.Listen, c.PublicURL, c.TLS, c.OIDC, c.CI = "127.0.0.1:0", "", TLS{}, nil, nil
+	}
 	switch {
-	case len(c.Upstreams) == 0:
+	case len(c.Upstreams) == 0 && !f.ForRun:
 		return nil, errors.New("there is no default upstream: give --upstream URL, or a --config with `upstreams`")
 	case c.Store == "":
 		return nil, ErrNoStore

@@ -45,6 +45,9 @@ func (s *server) guardOptions(now *snapshot) middleware.Options {
 		Experiments: now.Experiments, MaxBodyBytes: now.MaxBody, OmitPrompts: now.OmitPrompts, Retention: now.Retention,
 		ApprovalWait: now.ApprovalWait, MaxPending: now.MaxPending, ConsoleURL: s.baseURL(now) + web.Path,
 	}
+	if s.Launcher != nil {
+		o.Contained = s.Launcher.Contained
+	}
 	if now.Webhook != nil {
 		o.Notify = now.Webhook.Notify
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
+	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/middleware"
 	"github.com/hearsay-gateway/hearsay/providers/upstream"
@@ -20,12 +21,20 @@ import (
 const bodyWait = time.Minute
 
 func (s *server) handler() http.Handler {
-	models := markKeyed(s.guard.Authenticate(s.guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.current.Load().upstream.ServeHTTP(w, r)
-	}))))
-	if s.tracing != nil {
-		models = middleware.Trace(s.tracing)(models)
+	admit := func(next http.Handler) http.Handler {
+		if s.Launcher != nil {
+			next = s.Launcher.admit(next)
+		} else {
+			next = markKeyed(s.guard.Authenticate(next))
+		}
+		if s.tracing != nil {
+			next = middleware.Trace(s.tracing)(next)
+		}
+		return next
 	}
+	runs, models := admit(s.guard.Runs()), admit(s.guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.current.Load().upstream.ServeHTTP(w, r)
+	})))
 	metrics := s.guard.Metrics()
 	// The guard words the 404 and the 426; from here it has no upstream to reach.
 	unknown := s.guard.Wrap(http.NotFoundHandler())
@@ -37,6 +46,8 @@ func (s *server) handler() http.Handler {
 		switch path := r.URL.Path; {
 		case strings.HasPrefix(path, "/v1/"):
 			models.ServeHTTP(w, r)
+		case strings.HasPrefix(path, runapi.Prefix):
+			runs.ServeHTTP(w, r)
 		case path == web.Path || strings.HasPrefix(path, web.Path+"/"):
 			s.console.ServeHTTP(w, r)
 		case path == cikeys.Path && (r.Method == http.MethodPost || r.Method == http.MethodDelete):

@@ -37,6 +37,8 @@ type Options struct {
 	Out, Log io.Writer
 	// Reload asks for the files to be read again, changed or not.
 	Reload <-chan os.Signal
+	// Launcher is set for the gateway of one `gateway run`.
+	Launcher *Launcher
 }
 
 type server struct {
@@ -185,7 +187,10 @@ func (s *server) announce(ctx context.Context, now *snapshot) {
 	if exposed, _ := IsExposed(now.Config); exposed && s.certificate == nil {
 		s.logger.Warn("serving without TLS: keys and prompts are in the clear unless a proxy in front encrypts them")
 	}
-	if now.OIDC != nil {
+	if s.Launcher != nil {
+		s.Launcher.Ready(Started{Config: now.Config, URL: s.address, Policy: now.policies[""], SignInLink: s.console.SignInLink})
+	}
+	if now.OIDC != nil || s.Launcher != nil {
 		return
 	}
 	if link, err := s.console.SignInLink(ctx); err != nil {
@@ -202,7 +207,10 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	watching.Go(func() { s.watchFiles(ctx) })
+	// A sandbox keeps the policy that it was built from, and may be able to write the file.
+	if s.Launcher == nil {
+		watching.Go(func() { s.watchFiles(ctx) })
+	}
 	defer watching.Wait()
 	defer stop()
 

@@ -30,6 +30,8 @@ type Decision struct {
 	// Arm is the arm of an experiment, and Trace the id of an OpenTelemetry trace.
 	Arm   string `json:"arm,omitempty"`
 	Trace string `json:"trace_id,omitempty"`
+	// Run names the `gateway run` in which it was made.
+	Run string `json:"run,omitempty"`
 	// Summary is the strictest refusal in a few words, or else the first call.
 	Summary string `json:"summary"`
 	// Task is the start of what the user asked, kept for a refusal only.
@@ -66,7 +68,7 @@ const (
 	Approved Outcome = "approved"
 )
 
-const decisionColumns = "id, time, key, owner, conversation, workspace, agent, model, policy, verdict, code, outcome, question, arm, trace, summary, task, calls, instructions"
+const decisionColumns = "id, time, key, owner, conversation, workspace, agent, model, policy, verdict, code, outcome, question, arm, trace, run, summary, task, calls, instructions"
 
 var insertDecision = `INSERT INTO decisions (` + decisionColumns + `) VALUES (` + placeholders(decisionColumns) + `)
 	ON CONFLICT (id) DO UPDATE SET verdict = excluded.verdict, code = excluded.code, outcome = excluded.outcome, calls = excluded.calls`
@@ -74,12 +76,12 @@ var insertDecision = `INSERT INTO decisions (` + decisionColumns + `) VALUES (` 
 // AddDecision records a decision, or how one that was held ended.
 func (b *Batch) AddDecision(d Decision) {
 	b.add(insertDecision, d.ID, d.Time, d.Key, d.Owner, d.Conversation, d.Workspace, d.Agent, d.Model, d.Policy,
-		d.Verdict, d.Code, string(d.Outcome), d.Question, d.Arm, d.Trace, d.Summary, d.Task, asJSON(d.Calls), asJSON(d.Instructions))
+		d.Verdict, d.Code, string(d.Outcome), d.Question, d.Arm, d.Trace, d.Run, d.Summary, d.Task, asJSON(d.Calls), asJSON(d.Instructions))
 }
 
 func scanDecision(rows *sql.Rows) (d Decision, err error) {
 	err = rows.Scan(&d.ID, intoTime(&d.Time), &d.Key, &d.Owner, &d.Conversation, &d.Workspace, &d.Agent, &d.Model, &d.Policy,
-		&d.Verdict, &d.Code, &d.Outcome, &d.Question, &d.Arm, &d.Trace, &d.Summary, &d.Task, intoJSON(&d.Calls), intoJSON(&d.Instructions))
+		&d.Verdict, &d.Code, &d.Outcome, &d.Question, &d.Arm, &d.Trace, &d.Run, &d.Summary, &d.Task, intoJSON(&d.Calls), intoJSON(&d.Instructions))
 	return d, err
 }
 

@@ -3,6 +3,8 @@ on_refusal: steer
 
 network:
   egress: ask
+  # Under `gateway run`: reads of the registries that this machine's package managers use.
+  registries: allow
 
 filesystem:
   write:
@@ -60,6 +62,8 @@ tools:
   shell.exec:
     approval: unless_requested
     allow: [class:inspect, class:files, class:git, class:remote, class:build, class:screened, class:client]
+    # Under `gateway run`, the sandbox holds these to the policy.
+    contained: [class:script, class:program]
   package.install:
     approval: unless_requested
     allow: [class:locked, class:manifest]

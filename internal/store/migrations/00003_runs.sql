@@ -1,0 +1,3 @@
+-- +goose Up
+
+ALTER TABLE decisions ADD COLUMN run TEXT NOT NULL DEFAULT '';

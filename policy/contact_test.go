@@ -1,0 +1,121 @@
+package policy
+
+import (
+	"net/url"
+	"slices"
+	"testing"
+)
+
+func contact(address string, facts Contact) Contact {
+	parsed, _ := url.Parse(address)
+	facts.Method, facts.URL, facts.Host = "GET", address, parsed.Hostname()
+	return facts
+}
+
+const withHosts = byDefault + "network: {allow: [docs.example.com, 10.0.0.7], send: [api.example.com], deny: [bad.example.com]}\n"
+
+var contactPolicies = []string{
+	byDefault, withHosts, "extends: headless\n", "extends: strict\nnetwork: {allow: [docs.example.com]}\n",
+	byDefault + "network: {egress: allow, allow: ['*'], registries: unlisted}\n",
+}
+
+var contactCases = []struct {
+	policy  int
+	contact Contact
+	want    string
+}{
+	{0, contact("https://docs.example.com/a", Contact{}), "approval_required"},
+	{1, contact("https://DOCS.example.com./a", Contact{}), "allow"},
+	{1, contact("https://docs.example.com/a", Contact{Sends: true}), "approval_required"},
+	{1, contact("https://api.example.com/a", Contact{Sends: true}), "allow"},
+	{1, contact("https://api.example.com/a", Contact{Secret: "aws"}), "secret_egress"},
+	{1, contact("https://bad.example.com/a", Contact{Registry: true, Remote: true}), "network_denied"},
+	{1, contact("http://10.0.0.7/a", Contact{Private: true}), "allow"},
+	{1, contact("http://10.0.0.8/a", Contact{Private: true}), "network_denied"},
+	{4, contact("https://any.example.org/a", Contact{Sends: true}), "allow"},
+	{4, contact("https://any.example.org/a", Contact{Private: true}), "network_denied"},
+	{4, contact("https://registry.example.com/a", Contact{Registry: true, Private: true}), "network_denied"},
+	{0, contact("https://registry.example.com/a", Contact{Registry: true, Private: true, Unlocked: "a is not locked"}), "allow"},
+	{0, contact("https://registry.example.com/a", Contact{Registry: true, Sends: true}), "approval_required"},
+	{2, contact("https://registry.example.com/a", Contact{Registry: true}), "allow"},
+	{2, contact("https://registry.example.com/a", Contact{Registry: true, Unlocked: "a is not locked"}), "lockfile_violation"},
+	{3, contact("https://docs.example.com/a", Contact{Unlocked: "a is not locked"}), "lockfile_violation"},
+	{3, contact("https://docs.example.com/a", Contact{}), "allow"},
+	{3, contact("https://registry.example.com/a", Contact{Registry: true}), "network_denied"},
+	{0, contact("https://git.example.com/a/git-upload-pack", Contact{Remote: true, Sends: true}), "allow"},
+	{0, contact("http://10.0.0.8/a/git-upload-pack", Contact{Remote: true, Private: true}), "network_denied"},
+	{3, contact("https://git.example.com/a/git-upload-pack", Contact{Remote: true}), "network_denied"},
+}
+
+func TestContacts(t *testing.T) {
+	for _, c := range contactCases {
+		d := mustParse(t, contactPolicies[c.policy]).DecideContact(c.contact, nil, nil)
+		got := "allow"
+		if d.Verdict != Allow {
+			got = string(d.Refusals()[0].Code)
+		}
+		if got != c.want {
+			t.Errorf("policy %d, %+v: got %s, want %s", c.policy, c.contact, got, c.want)
+		}
+	}
+}
+
+func TestAContactIsReplayedAsItWouldBeDecided(t *testing.T) {
+	for _, c := range contactCases {
+		record := Record{Calls: mustParse(t, contactPolicies[c.policy]).DecideContact(c.contact, nil, nil).Calls}
+		for _, text := range contactPolicies {
+			p := mustParse(t, text)
+			if got, want := p.Replay(record)[0].Verdicts, p.DecideContact(c.contact, nil, nil).Verdict; !slices.Equal(got, []Verdict{want}) {
+				t.Errorf("%+v under %q: replayed as %v, decided as %v", c.contact, text, got, want)
+			}
+		}
+	}
+}
+
+func TestAnAllowedFetchOpensItsHostForTheSameUse(t *testing.T) {
+	p := mustParse(t, byDefault)
+	opened := p.Decide(row{call: "curl https://docs.example.com/a", task: "Read https://docs.example.com/a"}.turn()).Opens()
+	for c, want := range map[Contact]Verdict{
+		contact("https://docs.example.com/b", Contact{}):              Allow,
+		contact("https://docs.example.com/a", Contact{Sends: true}):   Ask,
+		contact("https://docs.example.com/a", Contact{Private: true}): Deny,
+		contact("https://docs.example.com/a", Contact{Secret: "aws"}): Deny,
+		contact("https://other.example.com/a", Contact{}):             Ask,
+	} {
+		if got := p.DecideContact(c, opened, nil).Verdict; got != want {
+			t.Errorf("%+v: got %v, want %v", c, got, want)
+		}
+	}
+	if opens := p.Decide(row{call: "curl https://docs.example.com/a; cat .env", task: "Read https://docs.example.com/a"}.turn()).Opens(); opens != nil {
+		t.Errorf("a refused turn opens %v", opens)
+	}
+}
+
+func TestContainmentBuysQuiet(t *testing.T) {
+	for _, c := range []struct {
+		policy, call    string
+		outside, inside Verdict
+	}{
+		{byDefault, "./scripts/warm.sh", Ask, Allow},
+		{byDefault, "frobnicate --all", Ask, Allow},
+		{"extends: headless\n", "make deploy-preview", Ask, Allow},
+		{byDefault, "git push", Ask, Ask},
+		{byDefault, "git reset --hard", Ask, Ask},
+		{byDefault, "npm install quick-kit", Deny, Deny},
+		{byDefault, "cat .env", Deny, Deny},
+		{byDefault + "tools: {shell.exec: {ask: [frobnicate]}}", "frobnicate", Ask, Ask},
+		{byDefault + "tools: {shell.exec: {approval: required}}", "./scripts/warm.sh", Ask, Ask},
+		{"extends: strict\n", "frobnicate", Ask, Ask},
+	} {
+		p := mustParse(t, c.policy)
+		for contained, want := range map[bool]Verdict{false: c.outside, true: c.inside} {
+			turn := row{call: c.call, file: planted}.turn()
+			turn.Contained = contained
+			d := p.Decide(turn)
+			replayed := p.Replay(Record{Workspace: turn.Evidence.Workspace.Root, Calls: d.Calls})[0].Verdicts
+			if d.Verdict != want || !slices.Equal(replayed, []Verdict{want}) {
+				t.Errorf("%q, contained %v: got %v, replayed as %v, want %v", c.call, contained, d.Verdict, replayed, want)
+			}
+		}
+	}
+}

@@ -34,7 +34,7 @@ func unwrap(call conversation.Call) []invocation {
 	case strings.TrimSpace(call.Name) == "":
 		inv.unreadable = "it names no tool"
 	case len(call.Arguments) > maxArgumentBytes:
-		inv.unreadable = "its arguments are too long"
+		inv.unreadable = "its arguments are over 16 MiB"
 	case inv.tool == nil:
 		// Only a rule of the policy looks at these, and it refuses what it cannot read.
 		inv.arguments = call.Arguments

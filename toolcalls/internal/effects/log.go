@@ -62,7 +62,7 @@ func (l *Log) Report(actions ...action.Action) {
 			continue
 		}
 		if len(l.actions) == maxActions {
-			l.stop("it does too many things")
+			l.stop("it does more than 2,048 things")
 			return
 		}
 		l.actions = append(l.actions, a)
@@ -117,7 +117,7 @@ func (l *Log) SpendOn(text string) bool { return l.Spend(1 + len(text)/bytesPerS
 // Enter goes one level deeper if it may. Each success needs a Leave.
 func (l *Log) Enter() bool {
 	if l.depth == maxDepth {
-		l.stop("it nests too deeply")
+		l.stop("it nests more than 64 deep")
 	}
 	if !l.Spend(1) {
 		return false

@@ -23,6 +23,9 @@ const (
 	maxSteps  = 500_000
 	maxDepth  = 1500
 	maxPasses = 16
+	// maxBrackets bounds the parser's stack. It has no limit of its own for
+	// patterns such as "let [[[", and an overflow would end the process.
+	maxBrackets = 1 << 16
 	// maxBytes bounds all the text that evaluation puts together.
 	maxBytes = 64 << 20
 )
@@ -47,6 +50,9 @@ func Read(source string) ([]Call, error) {
 	for range maxPasses {
 		e.calls, e.err, e.changed = nil, nil, false
 		e.body(tree.List, &scope{function: &frame{}, top: true})
+		if len(e.calls) > maxCalls {
+			return nil, fmt.Errorf("the script makes more than %d calls", maxCalls)
+		}
 		if e.exhausted {
 			break
 		}
@@ -62,7 +68,10 @@ func Read(source string) ([]Call, error) {
 
 func parseScript(source string) (tree *js.AST, err error) {
 	if len(source) > maxSource {
-		return nil, errors.New("the script is too long")
+		return nil, fmt.Errorf("the script is over %d MiB", maxSource>>20)
+	}
+	if strings.Count(source, "[")+strings.Count(source, "{") > maxBrackets {
+		return nil, fmt.Errorf("the script opens more than %d brackets", maxBrackets)
 	}
 	invalid := errors.New("the script is not valid JavaScript")
 	defer func() {

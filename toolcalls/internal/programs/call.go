@@ -47,7 +47,7 @@ func Run(ctx Context, args []word) effects.Stream {
 	switch {
 	case !c.Spend(len(args)):
 	case len(args) > maxArguments:
-		c.Unreadable(c.name, "it has too many arguments")
+		c.Unreadable(c.name, "it has more than 4,096 words")
 	case !args[0].IsLiteral():
 		c.Computed(effects.Spaced(args).Text, "the program's name is only known when it runs")
 	case strings.ContainsAny(c.name, `/\`):

@@ -117,6 +117,9 @@ func (e *evaluator) result(start *state, end states) Result {
 	return Result{Actions: actions, Dir: dir.Text}
 }
 
+// maxSource bounds what is parsed, since a syntax tree can be 200 times its text.
+const maxSource = 1 << 20
+
 // source runs text in this shell. For origin, see programs.Script.
 func (e *evaluator) source(text string, in states, origin string) flow {
 	refuse := func(why string) flow {
@@ -126,6 +129,9 @@ func (e *evaluator) source(text string, in states, origin string) flow {
 			e.log.Hidden(origin, why)
 		}
 		return either(in)
+	}
+	if len(text) > maxSource {
+		return refuse("it is over 1 MiB")
 	}
 	if strings.Contains(text, "\x00") {
 		return refuse("it holds a NUL character")

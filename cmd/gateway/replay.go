@@ -48,7 +48,7 @@ func (f selectionFlags) selection(owner string) (store.Selection, error) {
 type replayCommand struct {
 	policyFlags
 	selectionFlags
-	Owner string `help:"Only the calls of this person's keys."`
+	Owner string `placeholder:"NAME" help:"Only the calls of this person's keys."`
 	All   bool   `help:"List each call that changes or is not settled, ahead of the groups."`
 	JSON  bool   `help:"Print JSON: each such call, and the groups."`
 }

@@ -26,8 +26,8 @@ type serveFlags struct {
 	Workspace    string         `env:"HEARSAY_WORKSPACE" placeholder:"DIR" help:"A folder whose instruction files are fenced wherever their text turns up."`
 	MaxBody      byteSize       `env:"HEARSAY_MAX_BODY" placeholder:"64MiB" help:"The largest request."`
 	OmitPrompts  *bool          `env:"HEARSAY_OMIT_PROMPTS" help:"Keep instruction files and the user's task out of the records."`
-	LogLevel     *slog.Level    `env:"HEARSAY_LOG_LEVEL" placeholder:"info" help:"debug, info, warn or error. Allowed calls are logged at debug."`
-	LogFormat    string         `env:"HEARSAY_LOG_FORMAT" placeholder:"text" help:"text or json."`
+	LogLevel     *slog.Level    `env:"HEARSAY_LOG_LEVEL" placeholder:"debug|info|warn|error" help:"The default is info. Allowed calls are logged at debug."`
+	LogFormat    string         `env:"HEARSAY_LOG_FORMAT" placeholder:"text|json" help:"The default is text. The log goes to standard error."`
 }
 
 func (f *serveFlags) settings() config.Flags {

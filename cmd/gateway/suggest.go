@@ -12,7 +12,7 @@ import (
 type policySuggest struct {
 	policyFlags
 	selectionFlags
-	Owner string `help:"Only the questions of this person's keys."`
+	Owner string `placeholder:"NAME" help:"Only the questions of this person's keys."`
 	Limit int    `default:"20" help:"How many rules to draft at most."`
 }
 

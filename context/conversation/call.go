@@ -25,6 +25,8 @@ type PastCall struct {
 	// Raw is a JSON value: a string that holds the arguments, or the
 	// arguments themselves.
 	Raw []byte
+
+	sum Sum
 }
 
 // Call decodes the arguments.

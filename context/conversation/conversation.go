@@ -9,31 +9,44 @@ package conversation
 type Conversation struct {
 	Texts []*Text
 	Calls []PastCall
+
+	answered map[*Text]*PastCall
+	// answeredAt is how many texts and calls there were then.
+	answeredAt [2]int
 }
 
 // Answered maps each tool result to its call. Some servers use one id on every
-// turn, so the nth result with an id answers the nth call with it.
+// turn, so the nth result with an id answers the nth call with it. The map is
+// shared, and must not be changed.
 func (c *Conversation) Answered() map[*Text]*PastCall {
-	type thread struct {
-		calls   []*PastCall
-		message int
+	if size := [2]int{len(c.Texts), len(c.Calls)}; size != c.answeredAt {
+		c.answered, c.answeredAt = c.pair(), size
 	}
-	byID := make(map[string]thread, len(c.Calls))
-	for i := range c.Calls {
-		call := &c.Calls[i]
-		byID[call.ID] = thread{calls: append(byID[call.ID].calls, call), message: -1}
+	return c.answered
+}
+
+func (c *Conversation) pair() map[*Text]*PastCall {
+	// A thread is the calls with one id: the one being answered, and those that next leads to.
+	type thread struct{ call, message int }
+	byID, next := make(map[string]thread, len(c.Calls)), make([]int, len(c.Calls))
+	for i := len(c.Calls) - 1; i >= 0; i-- {
+		id := c.Calls[i].ID
+		next[i], byID[id] = byID[id].call, thread{call: i, message: -1}
 	}
 	answered := make(map[*Text]*PastCall, len(c.Calls))
 	for _, text := range c.Texts {
-		t, ok := byID[text.CallID]
-		if text.Role != RoleToolResult || !ok {
+		if text.Role != RoleToolResult {
 			continue
 		}
-		if t.message >= 0 && t.message != text.Message && len(t.calls) > 1 {
-			t.calls = t.calls[1:]
+		t, ok := byID[text.CallID]
+		if !ok {
+			continue
+		}
+		if t.message >= 0 && t.message != text.Message && next[t.call] != 0 {
+			t.call = next[t.call]
 		}
 		t.message = text.Message
-		byID[text.CallID], answered[text] = t, t.calls[0]
+		byID[text.CallID], answered[text] = t, &c.Calls[t.call]
 	}
 	return answered
 }

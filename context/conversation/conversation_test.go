@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestResolve(t *testing.T) {
@@ -50,12 +52,28 @@ func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 		before, middle, after := pick(), pick(), pick()
 		body := []byte(`{"k":"` + before + middle + after + `"}`)
 		text := &Text{Raw: body[5 : len(body)-1], Offset: 5}
+		if want, _ := jsontext.AppendUnquote(nil, text.Raw); text.String() != string(want) {
+			t.Fatalf("%s reads as %q, want %q", text.Raw, text, want)
+		}
 		start := len(unquote([]byte(`"` + before + `"`)))
 		end := start + len(unquote([]byte(`"`+middle+`"`)))
 		got := Apply(body, Splices([]Edit{{Text: text, Start: start, End: end, With: "<\"\n"}}))
 		if want := `{"k":"` + before + `<\"\n` + after + `"}`; string(got) != want {
 			t.Fatalf("%s became %s, want %s", body, got, want)
 		}
+	}
+}
+
+func TestSumsTellContentAndLabelsApart(t *testing.T) {
+	sums := map[Sum]bool{}
+	all := [][]string{{""}, {"ab"}, {"ab\x00"}, {"", "ab"}, {"a", "b"}, {"", "a", "b"}, {"", "ab", ""}, {"", "", "ab"}, {"ab", ""}}
+	for range 2 {
+		for _, parts := range all {
+			sums[SumOf([]byte(parts[0]), parts[1:]...)] = true
+		}
+	}
+	if len(sums) != len(all) {
+		t.Errorf("%d sums for %d inputs", len(sums), len(all))
 	}
 }
 

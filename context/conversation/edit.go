@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -76,33 +77,45 @@ type cursor struct {
 func (c *cursor) advance(to int) int {
 	raw := c.text.Raw[:len(c.text.Raw)-1]
 	for c.decoded < to && c.raw < len(raw) {
-		rawSize, decodedSize := 1, 1
-		if b := raw[c.raw]; b == '\\' || b >= utf8.RuneSelf {
-			rawSize, decodedSize = characterSizes(raw[c.raw:])
+		// Up to the next escape, valid UTF-8 stands for itself.
+		plain, _, _ := bytes.Cut(raw[c.raw:min(len(raw), c.raw+to-c.decoded)], []byte(`\`))
+		if len(plain) > 0 && utf8.Valid(plain) {
+			c.raw, c.decoded = c.raw+len(plain), c.decoded+len(plain)
+			continue
 		}
-		c.raw += rawSize
-		c.decoded += decodedSize
+		for end := c.raw + max(len(plain), 1); c.raw < end && c.decoded < to; {
+			r, size := utf8.DecodeRune(raw[c.raw:])
+			if r == '\\' {
+				r, size = readEscape(raw[c.raw:])
+			}
+			c.raw, c.decoded = c.raw+size, c.decoded+utf8.RuneLen(r)
+		}
 	}
 	return c.text.Offset + c.raw
 }
 
-func characterSizes(raw []byte) (rawSize, decodedSize int) {
-	if raw[0] != '\\' {
-		r, size := utf8.DecodeRune(raw)
-		return size, utf8.RuneLen(r)
+// readEscape decodes the escape with which raw starts.
+func readEscape(raw []byte) (r rune, size int) {
+	if len(raw) < 2 {
+		return utf8.RuneError, 1
+	}
+	if r := shortEscapes[raw[1]]; r != 0 {
+		return rune(r), 2
 	}
 	r, ok := unicodeEscape(raw)
 	if !ok {
-		return 2, 1
+		return utf8.RuneError, 2
 	}
 	if !utf16.IsSurrogate(r) {
-		return 6, utf8.RuneLen(r)
+		return r, 6
 	}
 	if low, ok := unicodeEscape(raw[6:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-		return 12, 4
+		return utf16.DecodeRune(r, low), 12
 	}
-	return 6, utf8.RuneLen(utf8.RuneError)
+	return utf8.RuneError, 6
 }
+
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 func unicodeEscape(raw []byte) (rune, bool) {
 	if len(raw) < 6 || raw[0] != '\\' || raw[1] != 'u' {

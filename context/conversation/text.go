@@ -2,6 +2,8 @@ package conversation
 
 import (
 	"bytes"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -24,6 +26,7 @@ type Text struct {
 
 	decoded   string
 	isDecoded bool
+	sum       Sum
 }
 
 // NewText makes a Text that stands in no request body.
@@ -46,14 +49,29 @@ func (t *Text) Contains(marker string) bool {
 		return true
 	}
 	// Only a \u00XX escape can spell such a character another way.
-	return bytes.Contains(t.Raw, []byte(`\u00`)) && bytes.Contains([]byte(t.String()), []byte(marker))
+	return bytes.Contains(t.Raw, []byte(`\u00`)) && strings.Contains(t.String(), marker)
 }
 
 // The errors below only report that U+FFFD was put in place of a bad sequence.
 
 func unquote(raw []byte) string {
-	decoded, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-	return string(decoded)
+	if len(raw) < len(`""`) || !utf8.Valid(raw) {
+		decoded, _ := jsontext.AppendUnquote(nil, raw)
+		return string(decoded)
+	}
+	var decoded strings.Builder
+	decoded.Grow(len(raw))
+	for raw = raw[1 : len(raw)-1]; ; {
+		plain := bytes.IndexByte(raw, '\\')
+		if plain < 0 {
+			decoded.Write(raw)
+			return decoded.String()
+		}
+		decoded.Write(raw[:plain])
+		r, size := readEscape(raw[plain:])
+		decoded.WriteRune(r)
+		raw = raw[plain+size:]
+	}
 }
 
 func quote(text string) []byte {

@@ -56,8 +56,11 @@ func (a agent) conversationID(header http.Header, systemPrompt string) string {
 	if id := header.Get(ConversationHeader); id != "" {
 		return id
 	}
+	if a.sessionInPrompt == nil {
+		return header.Get(a.session)
+	}
 	// The agent's own line follows the instruction files, which can imitate it.
-	if at := strings.LastIndex(systemPrompt, "Session folder: "); a.sessionInPrompt != nil && at >= 0 {
+	if at := strings.LastIndex(systemPrompt, "Session folder: "); at >= 0 {
 		if match := a.sessionInPrompt.FindStringSubmatch(systemPrompt[at:]); match != nil {
 			return match[1]
 		}

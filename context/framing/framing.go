@@ -38,33 +38,22 @@ type Reading struct {
 // Read labels a conversation. shows lists the paths whose content a past
 // call's result holds. How a text is fenced depends on nothing that follows it.
 func Read(c *conversation.Conversation, header http.Header, shows func(conversation.Call) []string) Reading {
+	return (&Labeller{shows: shows}).Read(c, header)
+}
+
+// Read labels a conversation.
+func (l *Labeller) Read(c *conversation.Conversation, header http.Header) Reading {
 	var systemPrompt string
 	if i := slices.IndexFunc(c.Texts, func(t *conversation.Text) bool { return t.Role == conversation.RoleSystem }); i >= 0 {
 		systemPrompt = c.Texts[i].String()
 	}
-	r := reader{
-		agent: identify(header, systemPrompt), isSubagent: isSubagent(header, systemPrompt),
-		shows: shows, attachmentsIn: -2,
-	}
-	answered := c.Answered()
-	for _, text := range c.Texts {
-		switch text.Role {
-		case conversation.RoleSystem:
-			r.readSystem(text)
-		case conversation.RoleUser:
-			r.readUser(text)
-		case conversation.RoleToolResult:
-			r.readResult(text, answered[text])
-		case conversation.RoleToolDescription:
-			r.readDescription(text)
-		case conversation.RoleAssistant:
-		}
-	}
-	workspace := r.announced.workspace(header.Get(WorkspaceHeader))
+	r := reader{agent: identify(header, systemPrompt), isSubagent: isSubagent(header, systemPrompt), shows: l.shows}
+	spans, announced := l.readAll(c, r)
+	workspace := announced.workspace(header.Get(WorkspaceHeader))
 	workspace.KeepsDir = r.agent.keepsDir
 	reading := Reading{
 		Agent: r.agent.name, ID: r.agent.conversationID(header, systemPrompt), Parent: header.Get(parentHeader),
-		Workspace: workspace, Announced: !r.announced.none() || workspace.Root != "", Spans: r.spans,
+		Workspace: workspace, Announced: !announced.none() || workspace.Root != "", Spans: spans,
 	}
 	if r.agent.announcesOnce {
 		reading.WorkspaceKey = systemPrompt
@@ -72,17 +61,70 @@ func Read(c *conversation.Conversation, header http.Header, shows func(conversat
 	return reading
 }
 
+func (l *Labeller) readAll(c *conversation.Conversation, r reader) (spans []conversation.Span, announced announcements) {
+	answered, attachmentsIn := c.Answered(), -2
+	for _, text := range c.Texts {
+		if text.Role == conversation.RoleAssistant {
+			continue
+		}
+		r.isAttached, r.call = attachmentsIn == text.Message, answered[text]
+		found := l.cache.Answer(r.situationOf(text), func() *labels { return r.read(text) })
+		for _, span := range found.spans {
+			span.Text = text
+			spans = append(spans, span)
+		}
+		announced.roots, announced.dirs = append(announced.roots, found.announced.roots...), append(announced.dirs, found.announced.dirs...)
+		if found.attaches {
+			attachmentsIn = text.Message
+		}
+		if text.Role == conversation.RoleUser {
+			r.file = found.nextIsFile
+		}
+	}
+	return spans, announced
+}
+
+// A reader labels one text. Whatever it goes by must be part of a situation.
 type reader struct {
 	agent      agent
 	isSubagent bool
 	shows      func(conversation.Call) []string
+	// call is the one that a result answers.
+	call *conversation.PastCall
+	// isAttached says that a user's text is an attachment, and file which instruction file it is.
+	isAttached bool
+	file       string
 
-	spans     []conversation.Span
-	announced announcements
-	// attachmentsIn is the message whose remaining parts are attachments.
-	attachmentsIn int
-	// nextIsFile is the instruction file that the next text of a user turn holds.
-	nextIsFile string
+	labels
+}
+
+func (r *reader) situationOf(t *conversation.Text) situation {
+	s := situation{text: t.Sum(), agent: r.agent.name, role: t.Role, isSubagent: r.isSubagent, isAttached: r.isAttached}
+	switch {
+	case r.call != nil:
+		s.about = r.call.Sum()
+	case t.Role == conversation.RoleToolDescription:
+		s.about = conversation.SumOf(nil, t.Tool)
+	case t.Role == conversation.RoleUser && r.file != "":
+		s.about = conversation.SumOf(nil, r.file)
+	}
+	return s
+}
+
+func (r *reader) read(t *conversation.Text) *labels {
+	r.labels = labels{}
+	switch t.Role {
+	case conversation.RoleSystem:
+		r.readSystem(t)
+	case conversation.RoleUser:
+		r.readUser(t)
+	case conversation.RoleToolResult:
+		r.readResult(t, r.call)
+	case conversation.RoleToolDescription:
+		r.readDescription(t)
+	case conversation.RoleAssistant:
+	}
+	return r.detached()
 }
 
 func (r *reader) readSystem(t *conversation.Text) {
@@ -116,20 +158,17 @@ func (r *reader) readUser(t *conversation.Text) {
 	author := authorOf(text)
 	attachments, attaches := attachmentStart(text)
 	switch {
-	case r.attachmentsIn == t.Message:
+	case r.isAttached:
 		author = conversation.Tool
 	case r.isSubagent && author == conversation.User:
 		author = conversation.Model
 	}
-	if attaches {
-		r.attachmentsIn = t.Message
-	}
+	r.attaches = attaches
 
 	regions := append(r.regions(t), genericRegions(text, r.agent.name == "" || author == conversation.Tool || attaches)...)
-	if r.nextIsFile != "" {
-		regions = append(regions, whole(text, r.nextIsFile))
+	if r.file != "" {
+		regions = append(regions, whole(text, r.file))
 	}
-	r.nextIsFile = ""
 	if _, input, ok := strings.Cut(text, readMarker); ok {
 		input, _, _ = strings.Cut(input, "\n")
 		r.nextIsFile = namedFile(input)

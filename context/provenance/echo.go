@@ -6,6 +6,9 @@ import (
 	"index/suffixarray"
 	"slices"
 	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // Text that a model wrote can come back in a user turn: as a summary, a
@@ -57,13 +60,22 @@ func searcher(text string) func(string) bool {
 
 func (e *Evidence) userWords() string {
 	var said strings.Builder
-	for _, s := range e.statements() {
-		if !s.isVetted {
-			said.WriteString(" " + join(s.words) + " |")
+	for _, span := range e.spansRead() {
+		if span.Origin == conversation.User {
+			at := excerpt{span.Text.Sum(), max(span.Start, span.FileStart), span.End}
+			said.WriteString(wordsOfTurns.Answer(at, func() string { return " " + join(parse(span.Content()).words) + " |" }))
 		}
 	}
 	return said.String()
 }
+
+type excerpt struct {
+	text       conversation.Sum
+	start, end int
+}
+
+// Every reply is compared with all that the user said, which is parsed only once.
+var wordsOfTurns = memo.New[excerpt](8<<20, func(words string) int { return len(words) })
 
 // runs covers every word of the lines that could ask for something.
 func (p passage) runs() [][]word {
@@ -109,6 +121,11 @@ func echoesOf(words []word, r request) []string {
 
 func join(words []word) string {
 	var joined strings.Builder
+	size := len(words)
+	for i := range words {
+		size += len(words[i].lower)
+	}
+	joined.Grow(size)
 	for i, w := range words {
 		if i > 0 {
 			joined.WriteByte(' ')

@@ -48,18 +48,26 @@ type statement struct {
 // Turns before it count as gone, as after a compaction.
 const maxRead = 512 << 10
 
+// spansRead lists the spans with authority that are read, in order.
+func (e *Evidence) spansRead() (read []conversation.Span) {
+	left := maxRead
+	for _, span := range slices.Backward(e.Spans) {
+		if span.Origin == conversation.User && left > 0 {
+			left -= min(span.End-span.Start, 2*readEnds)
+		} else if span.Origin != conversation.Vetted {
+			continue
+		}
+		read = append(read, span)
+	}
+	slices.Reverse(read)
+	return read
+}
+
 func (e *Evidence) statements() []statement {
 	if !e.isParsed {
-		left := maxRead
-		for _, span := range slices.Backward(e.Spans) {
-			if span.Origin == conversation.User && left > 0 {
-				left -= min(span.End-span.Start, 2*readEnds)
-			} else if span.Origin != conversation.Vetted {
-				continue
-			}
+		for _, span := range e.spansRead() {
 			e.parsed = append(e.parsed, e.statement(span))
 		}
-		slices.Reverse(e.parsed)
 		e.isParsed = true
 	}
 	return e.parsed

@@ -2,8 +2,10 @@ package provenance
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A word is a run of text between spaces, quotes and brackets.
@@ -31,8 +33,18 @@ const (
 )
 
 func isSeparator(r rune) bool {
-	return unicode.IsSpace(r) || strings.ContainsRune("<>\"()[]{}`,;|*“”—–\ufeff", r)
+	if r < utf8.RuneSelf {
+		return asciiSeparators[r]
+	}
+	return unicode.IsSpace(r) || strings.ContainsRune("“”—–\ufeff", r)
 }
+
+var asciiSeparators = func() (table [utf8.RuneSelf]bool) {
+	for _, r := range " \t\n\v\f\r<>\"()[]{}`,;|*" {
+		table[r] = true
+	}
+	return table
+}()
 
 var (
 	// A refusal's target may be pasted back with its word joiners.
@@ -46,7 +58,10 @@ var (
 // unwrap undoes what agents do to a prompt on its way: some send it in tags,
 // in quotes or as JSON.
 func unwrap(text string) string {
-	text = strings.TrimSpace(tag.ReplaceAllString(unescape.Replace(text), " "))
+	if text = unescape.Replace(text); strings.Contains(text, "<") {
+		text = tag.ReplaceAllString(text, " ")
+	}
+	text = strings.TrimSpace(text)
 	if strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, `[{"`) {
 		return strings.ReplaceAll(text, `\n`, " ")
 	}
@@ -64,7 +79,14 @@ func splitLine(words []word, line string, inBlock bool) []word {
 		inQuote bool
 		first   = len(words)
 	)
+	words = slices.Grow(words, min(strings.Count(line, " ")+1, 1024))
 	for {
+		// Most words are bare, and need none of the work below.
+		if text := bareWord(line); text != "" {
+			words = append(words, word{text: text, lower: text, index: len(words), pause: before, inBlock: inBlock, quoted: inCode || inQuote})
+			line, before = line[1+len(text):], noPause
+			continue
+		}
 		start := strings.IndexFunc(line, func(r rune) bool { return !isSeparator(r) })
 		if start < 0 {
 			return words
@@ -98,6 +120,18 @@ func splitLine(words []word, line string, inBlock bool) []word {
 			words[len(words)-1].ends = rune(tail[at])
 		}
 	}
+}
+
+// bareWord returns the small letters with which line starts, if they stand between two spaces.
+func bareWord(line string) string {
+	end := 1
+	for end < len(line) && line[end]-'a' < 26 {
+		end++
+	}
+	if end >= len(line) || line[0] != ' ' || line[end] != ' ' {
+		return ""
+	}
+	return line[1:end]
 }
 
 func pauseIn(gap, raw string, inCode bool) pause {

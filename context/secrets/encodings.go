@@ -15,9 +15,10 @@ const (
 type finder func(text string, amidNoise bool) []match
 
 // throughEncodings applies find to text and to each way of decoding it. Matches
-// are placed on the bytes of text that spell them.
-func throughEncodings(text string, find finder) []match {
-	matches := search{find: find, encodings: maxEncodings, escapes: maxOuterEscapes}.in(text)
+// are placed on the bytes of text that spell them. find finds nothing in a text
+// below the shortest size.
+func throughEncodings(text string, shortest int, find finder) []match {
+	matches := search{find: find, shortest: shortest, encodings: maxEncodings, escapes: maxOuterEscapes}.in(text)
 	for i := range matches {
 		// Only a value that is not valid UTF-8 can split a character.
 		m := &matches[i]
@@ -34,19 +35,20 @@ func throughEncodings(text string, find finder) []match {
 // A search says how many more layers may be taken off.
 type search struct {
 	find               finder
+	shortest           int
 	encodings, escapes int
 	amidNoise          bool
 }
 
 func (s search) in(text string) []match {
-	if len(text) < minValueBytes {
+	if len(text) < s.shortest {
 		return nil
 	}
 	matches := s.find(text, s.amidNoise)
 	if s.encodings == 0 {
 		return matches
 	}
-	inner := search{find: s.find, encodings: s.encodings - 1, amidNoise: s.amidNoise}
+	inner := search{find: s.find, shortest: s.shortest, encodings: s.encodings - 1, amidNoise: s.amidNoise}
 	unescaped := inner
 	if s.escapes > 0 {
 		unescaped = s
@@ -84,9 +86,13 @@ func (s search) under(e escaping, text string) []match {
 // Reading all of them as one stream sees through wrapped lines, separators and
 // whatever stands before an encoded part.
 func (s search) within(a *alphabet, text string) []match {
+	fewest := (s.shortest*8 + a.bits - 1) / a.bits
+	if len(text) < fewest {
+		return nil
+	}
 	digits := a.digits(text, nil)
 	var matches []match
-	for phase := range min(a.phases, len(digits)) {
+	for phase := range min(a.phases, len(digits)-fewest+1) {
 		for _, m := range s.in(a.decode(digits[phase:])) {
 			m.start, m.end = phase+m.start*8/a.bits, phase+(m.end*8-1)/a.bits
 			matches = append(matches, m)

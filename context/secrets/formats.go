@@ -26,6 +26,9 @@ var (
 // that hold one of its keywords, once. Where text was decoded from a guessed
 // place, and so stands amid noise, a token needs no boundary around it.
 func findFormats(text string, amidNoise bool) []match {
+	if !hasLongWord(text) && !strings.Contains(text, "-----") {
+		return nil
+	}
 	var (
 		matches            []match
 		wordStart, wordEnd int
@@ -56,6 +59,22 @@ func findFormats(text string, amidNoise bool) []match {
 		return everything(text)
 	}
 	return matches
+}
+
+// hasLongWord reports whether text has a word that is long enough for a token.
+// It reads each possible one from its end, and so passes over most bytes.
+func hasLongWord(text string) bool {
+	for start := 0; start+minTokenBytes <= len(text); {
+		at := start + minTokenBytes
+		for at > start && tokenBytes[text[at-1]] {
+			at--
+		}
+		if at == start {
+			return true
+		}
+		start = at
+	}
+	return false
 }
 
 func wordAround(text string, at int) (start, end int) {

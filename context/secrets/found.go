@@ -72,12 +72,12 @@ func (f *Found) Redact(text string) string {
 func (f *Found) locate(text string) []match {
 	known := &f.tally().known
 	if known.empty() {
-		return disjoint(throughEncodings(text, findFormats))
+		return disjoint(throughEncodings(text, minTokenBytes, findFormats))
 	}
 	if known.overflowed {
 		return everything(text)
 	}
-	return disjoint(throughEncodings(text, func(text string, amidNoise bool) []match {
+	return disjoint(throughEncodings(text, minValueBytes, func(text string, amidNoise bool) []match {
 		return append(findFormats(text, amidNoise), known.find(text)...)
 	}))
 }

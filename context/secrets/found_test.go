@@ -93,7 +93,7 @@ func TestPrintingShowsNoSecret(t *testing.T) {
 	scanner := NewScanner()
 	_, found := sent(t, scanner, testFiles, shown("PASSWORD="+weak+"\n"+githubToken(1)))
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s"} {
-		printed := fmt.Sprintf(strings.Repeat(verb, 4), scanner, scanner.cache.entries.Values(), found, *found)
+		printed := fmt.Sprintf(strings.Repeat(verb, 4), scanner, scanner.cache.findings, found, *found)
 		if _, leaks := found.Leak([]string{printed}); leaks {
 			t.Errorf("%s prints a secret", verb)
 		}

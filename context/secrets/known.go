@@ -1,8 +1,9 @@
 package secrets
 
 import (
-	"hash/maphash"
 	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
 )
 
 const (
@@ -23,7 +24,7 @@ type known struct {
 	index *index[label]
 	count int
 	// digest identifies the values, their labels and their order.
-	digest uint64
+	digest conversation.Sum
 	// overflowed says that a value did not fit. Any text may then hold one.
 	overflowed bool
 }
@@ -50,11 +51,7 @@ func (k *known) add(values []value) {
 		if k.index.has(v.text) {
 			continue
 		}
-		type step struct {
-			before uint64
-			value  value
-		}
-		k.digest = maphash.Comparable(seed, step{k.digest, v})
+		k.digest = conversation.SumOf(k.digest[:], v.text, v.kind, v.placeholder)
 		if k.overflowed = k.count == maxValues; k.overflowed {
 			return
 		}
@@ -70,7 +67,7 @@ func (k *known) locate(text string) []match {
 	if k.overflowed {
 		return everything(text)
 	}
-	return throughEncodings(text, func(text string, _ bool) []match { return k.find(text) })
+	return throughEncodings(text, minValueBytes, func(text string, _ bool) []match { return k.find(text) })
 }
 
 func (k *known) find(text string) []match {

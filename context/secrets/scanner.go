@@ -56,7 +56,7 @@ type scan struct {
 }
 
 func (s *scan) read(text *conversation.Text) {
-	known, content := &s.found.known, identify(text.Raw)
+	known, content := &s.found.known, text.Sum()
 	isResult := text.Role == conversation.RoleToolResult
 	first := key{content: content, question: formatsInText}
 	if isResult {

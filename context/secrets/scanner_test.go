@@ -62,17 +62,21 @@ func TestKnownTextIsNotDecodedAgain(t *testing.T) {
 
 func TestCacheIsBounded(t *testing.T) {
 	scanner := &Scanner{cache: newCache(8 << 10)}
+	isKept := func(i int64) bool {
+		kept := true
+		scanner.cache.answer(key{content: conversation.NewText(conversation.RoleUser, 0, githubToken(i)).Sum()}, func() *finding {
+			kept = false
+			return &nothing
+		})
+		return kept
+	}
 	for i := range int64(200) {
 		if texts, _ := sent(t, scanner, Files{}, user(githubToken(i))); starred(texts[0]) != "★" {
 			t.Fatalf("got %q", texts[0])
 		}
 	}
-	size := 0
-	for _, kept := range scanner.cache.entries.Values() {
-		size += kept().size()
-	}
-	if size == 0 || size > 8<<10 {
-		t.Errorf("the cache holds %d bytes", size)
+	if !isKept(199) || isKept(180) {
+		t.Error("the cache does not hold the newest findings alone")
 	}
 }
 

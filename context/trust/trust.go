@@ -9,6 +9,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // Status is what is known of a text.
@@ -28,6 +29,8 @@ type Set struct {
 	// byFirstLine finds texts inside a span that joins several files.
 	byFirstLine map[string][]entry
 	workspace   []pasted
+	// copies remembers where each text holds a workspace file.
+	copies *memo.Cache[conversation.Sum, []conversation.Span]
 }
 
 type entry struct {

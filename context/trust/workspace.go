@@ -7,6 +7,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // A pasted is a workspace's instruction file, ready to be looked for.
@@ -20,9 +21,12 @@ type pasted struct {
 // A file that a client cut short is still known by this much of its start.
 const shortestPrefix = 120
 
+const maxCacheBytes, spanBytes = 4 << 20, 128
+
 // AddWorkspaceFile makes a file known, so that its text is discovered text
 // wherever it turns up.
 func (s *Set) AddWorkspaceFile(file instructions.File) {
+	s.copies = memo.New[conversation.Sum](maxCacheBytes, func(copies []conversation.Span) int { return len(copies) * spanBytes })
 	for _, form := range instructions.Forms(file.Text) {
 		p := pasted{path: file.Path}
 		for _, line := range instructions.Lines(form) {
@@ -51,7 +55,8 @@ func (s *Set) Discover(texts []*conversation.Text, spans []conversation.Span) []
 		if text.Role == conversation.RoleAssistant {
 			continue
 		}
-		for _, found := range s.copiesIn(text) {
+		for _, found := range s.copies.Answer(text.Sum(), func() []conversation.Span { return s.copiesIn(text) }) {
+			found.Text = text
 			spans = overlay(spans, found)
 		}
 	}
@@ -65,7 +70,7 @@ func (s *Set) Discover(texts []*conversation.Text, spans []conversation.Span) []
 	return spans
 }
 
-// copiesIn lists the copies in a text, longest first.
+// copiesIn lists the copies in a text, longest first. They have no Text.
 func (s *Set) copiesIn(t *conversation.Text) []conversation.Span {
 	var copies []conversation.Span
 	for _, p := range s.workspace {
@@ -82,7 +87,7 @@ func (s *Set) copiesIn(t *conversation.Text) []conversation.Span {
 			end, isWhole := p.extent(text, start)
 			if isWhole || end-start >= shortestPrefix {
 				copies = append(copies, conversation.Span{
-					Text: t, Start: start, End: end, FileStart: start, Origin: conversation.Discovered, Source: p.path, IsFile: true,
+					Start: start, End: end, FileStart: start, Origin: conversation.Discovered, Source: p.path, IsFile: true,
 				})
 				from = end
 			} else {

@@ -1,0 +1,77 @@
+package framing
+
+import (
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/internal/memo"
+)
+
+const maxCacheBytes = 16 << 20
+
+// A Labeller does what Read does, and remembers what it found in each text. It
+// is safe for concurrent use.
+type Labeller struct {
+	shows func(conversation.Call) []string
+	cache *memo.Cache[situation, *labels]
+}
+
+// NewLabeller returns a Labeller. What shows says must depend on the call alone.
+func NewLabeller(shows func(conversation.Call) []string) *Labeller {
+	return &Labeller{shows: shows, cache: memo.New[situation](maxCacheBytes, (*labels).size)}
+}
+
+// A situation is all that the labels of a text depend on.
+type situation struct {
+	text conversation.Sum
+	// about is the call that a result answers, the tool that a description
+	// belongs to, or the file that a user's text was announced as.
+	about                  conversation.Sum
+	agent                  string
+	role                   conversation.Role
+	isSubagent, isAttached bool
+}
+
+// labels are what reading one text gives. Their spans have no Text.
+type labels struct {
+	spans     []conversation.Span
+	announced announcements
+	// attaches says that the message's remaining parts are attachments.
+	attaches bool
+	// nextIsFile is the instruction file that the next text of a user turn holds.
+	nextIsFile string
+}
+
+var noLabels labels
+
+// detached returns the labels with nothing in them that keeps a request in memory.
+func (l labels) detached() *labels {
+	if len(l.spans) == 0 && l.announced.none() && !l.attaches && l.nextIsFile == "" {
+		return &noLabels
+	}
+	kept := l
+	for i := range kept.spans {
+		kept.spans[i].Text, kept.spans[i].Source = nil, strings.Clone(kept.spans[i].Source)
+	}
+	for _, paths := range [][]string{kept.announced.roots, kept.announced.dirs} {
+		for i := range paths {
+			paths[i] = strings.Clone(paths[i])
+		}
+	}
+	kept.nextIsFile = strings.Clone(kept.nextIsFile)
+	return &kept
+}
+
+func (l *labels) size() int {
+	const itemBytes = 128
+	size := len(l.nextIsFile)
+	for _, span := range l.spans {
+		size += itemBytes + len(span.Source)
+	}
+	for _, paths := range [][]string{l.announced.roots, l.announced.dirs} {
+		for _, path := range paths {
+			size += itemBytes + len(path)
+		}
+	}
+	return size
+}

@@ -137,6 +137,10 @@ func (c *client) tick(keepAlive bool) {
 	if keepAlive && c.streamed && !c.spoke {
 		_ = c.send(c.wire.KeepAlive(nil))
 	}
+	if c.begun && !c.spoke {
+		// Over HTTP/2 a deadline resets the stream even when no write waits.
+		_ = http.NewResponseController(c.writer).SetWriteDeadline(time.Time{})
+	}
 	c.spoke = false
 }
 

@@ -78,7 +78,7 @@ func (g *Guard) open(w http.ResponseWriter, r *http.Request, api string, dialect
 // forward is for a request whose reply holds no call.
 func (x *exchange) forward() {
 	defer x.writeLater()
-	x.upstream.ServeHTTP(x.client.writer, withBody(x.request.Context(), x.request, x.route(), x.body))
+	x.waits.forward(x.upstream, x.client.writer, withBody(x.request.Context(), x.request, x.route(), x.body))
 }
 
 func (x *exchange) forwardAndCount() {

@@ -182,7 +182,7 @@ func (g *Guard) Wrap(upstream http.Handler) http.Handler {
 	guard("/v1/messages/count_tokens", messages.Dialect{}, (*exchange).forward)
 	guard(embeddingsRoute, chat.Embeddings{}, (*exchange).forwardAndCount)
 	add(http.MethodGet, "/v1/models", func(w http.ResponseWriter, r *http.Request) {
-		upstream.ServeHTTP(w, withBody(r.Context(), r, providers.Route{}, nil))
+		g.waits.forward(upstream, w, withBody(r.Context(), r, providers.Route{}, nil))
 	})
 	return router
 }

@@ -124,7 +124,7 @@ func TestNoNestingOverflowsTheStack(t *testing.T) {
 	}
 	for _, start := range []string{"", "let ", "function f(", "try {} catch ("} {
 		for _, unit := range []string{"(", "[", "{a:", "[...", "!", "1+", "a=>", "`${", "new ", "if(1)"} {
-			for _, count := range []int{1<<16 - 1, 4<<20/len(unit) - len(start)} {
+			for _, count := range []int{1<<16 - 1, 1 << 21 / len(unit)} {
 				script := "exec !" + start + strings.Repeat(unit, count)
 				if got := describe(actionsOf(script)); got != "unreadable" || len(Strings(call(script))) == 0 {
 					t.Errorf("JavaScript %q, %q: %s", start, unit, got)

@@ -4,12 +4,14 @@ package strictyaml
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -20,6 +22,7 @@ import (
 type Document struct {
 	Path   string
 	Faults []error
+	lines  []string
 }
 
 // A Setting is a value with the place where it is written.
@@ -33,6 +36,7 @@ var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 // Root parses the file, or returns nil. kind is what it holds, as in "policy",
 // and advice what to do about an empty one.
 func (d *Document) Root(source []byte, kind, advice string) *yaml.Node {
+	d.lines = linesOf(source)
 	var first, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(source))
 	err := decoder.Decode(&first)
@@ -44,14 +48,15 @@ func (d *Document) Root(source []byte, kind, advice string) *yaml.Node {
 			return first.Content[0]
 		}
 	}
-	line, cause := "1", "the file holds no "+kind+"; "+advice
+	line, cause := 1, "the file holds no "+kind+"; "+advice
 	if match := yamlError.FindStringSubmatch(err.Error()); match != nil {
 		cause = "not valid YAML: " + err.Error()[len(match[0]):]
-		if match[1] != "" {
-			line = match[1]
+		line, _ = strconv.Atoi(cmp.Or(match[1], "1"))
+		if at, slip := d.slipNear(line); slip != "" {
+			line, cause = at, "not valid YAML: "+slip
 		}
 	}
-	d.Faults = append(d.Faults, fmt.Errorf("%s:%s: %s", d.Path, line, cause))
+	d.Faults = append(d.Faults, fmt.Errorf("%s:%d: %s", d.Path, line, cause))
 	return nil
 }
 
@@ -82,6 +87,10 @@ func (d *Document) Entries(node *yaml.Node, each func(name string, key, value *y
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		name := strings.ToLower(strings.TrimSpace(key.Value))
+		if slip := pastingSlip(key); slip != "" {
+			d.Fault(key, "the key %+q %s", key.Value, slip)
+			continue
+		}
 		if line, repeated := firstLine[name]; repeated {
 			d.Fault(key, "%q is set twice; it first stands on line %d", key.Value, line)
 			continue
@@ -162,7 +171,9 @@ func (d *Document) Each(read func(Setting) error) func(*yaml.Node) {
 			items = []*yaml.Node{node}
 		}
 		for _, item := range items {
-			if s, ok := d.Scalar(item); ok {
+			if slip := d.itemSlip(resolve(item), item == node); slip != "" {
+				d.Fault(item, "%+q %s", resolve(item).Value, slip)
+			} else if s, ok := d.Scalar(item); ok {
 				if err := read(s); err != nil {
 					d.Fault(item, "%q %v", s.Value, err)
 				}

@@ -121,6 +121,27 @@ func TestAChangeTakesThePagesOwnPost(t *testing.T) {
 	})
 }
 
+func TestEveryChangeIsRecordedWithWhoMadeIt(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	allowed, denied := g.ask(turn{owner: owen, command: "frobnicate", instructions: notes}), g.ask(turn{owner: owen, command: "twiddle"})
+	b := g.signIn(ada)
+	b.withToken()
+	key := b.post("/keys", "owner", "dee").find(`>hsk_([a-z]+)_`)
+	for _, path := range []string{
+		"/questions/" + allowed + "/allow", "/questions/" + allowed + "/revoke", "/questions/" + denied + "/deny",
+		"/files/" + notesDigest + "/vet", "/files/" + notesDigest + "/block", "/files/" + notesDigest + "/unpin",
+		"/keys/" + key + "/revoke", b.get("/account").find(`action="/console(/tokens/\w+/revoke)"`), "/sign-out",
+	} {
+		b.post(path).is(200)
+	}
+	for action := range strings.FieldsSeq(`session.start session.end token.create token.revoke key.create key.revoke
+		question.allow question.deny question.revoke file.vet file.block file.unpin`) {
+		if !g.audited(ada, action) {
+			t.Errorf("%s is not in the audit trail", action)
+		}
+	}
+}
+
 func TestTheConsoleAnswersToItsOwnHostAlone(t *testing.T) {
 	for base, hosts := range map[string]map[string]bool{
 		"https://hearsay.example.com": {

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/internal/approvals"
+	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 func TestAQuestionShowsItsGroundsAndWhatAnApprovalCovers(t *testing.T) {
@@ -92,6 +94,32 @@ func TestAnAgentWaitsForAWatcherOfTheAPI(t *testing.T) {
 			t.Errorf("a revoked token gave %v", err)
 		}
 	})
+}
+
+func TestASandboxsRequestIsToldFromAModelsCall(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	const run, contact = "abcdefghijkl", `{"method":"GET","url":"https://example.site/path","host":"example.site"}`
+	proxy, b := &browser{g: g, token: g.keys[owen]}, g.signIn(pete)
+	report := func() reply {
+		return proxy.send(http.MethodPost, runapi.ContactsPath, contact, runapi.RunHeader, run, "Content-Type", "application/json")
+	}
+	id := report().find(`"id":"(\w+)"`)
+	b.get("/decisions?q="+run).has(`<span class="tag">sandbox</span>`, "example.site")
+	page := b.get("/decisions/"+id).has("request GET https://example.site/path", "not the model", "proxy did not let it out").lacks("<dt>Model", "agent got an error")
+	b.get(page.find(`href="/console(/conversation[^"#]+)`)).has("Requests from a sandbox", "example.site")
+	b.get("").has("This run", "told to the program").lacks("This conversation")
+	b.post("/questions/"+id+"/allow", "scope", "conversation").is(200)
+	eventually(t, "the request may go out", func() bool { return strings.Contains(report().body, `"allowed":true`) })
+
+	var batch store.Batch
+	calls := []store.Call{{Tool: policy.ContactTool, Arguments: "GET https://example.site/"}}
+	batch.AddDecision(store.Decision{ID: "namesake", Time: time.Now(), Model: "m", Verdict: "ask", Calls: calls})
+	batch.AddDecision(store.Decision{ID: "alone", Time: time.Now(), Verdict: "ask", Question: "alone", Calls: calls})
+	must(g.store.Ask(t.Context(), store.Question{ID: "alone"}, 1, func(string) store.Batch { return batch }))
+	b.get("/decisions/namesake").is(200).lacks("not the model")
+	b.get("/decisions/alone").has("not the model").lacks("/conversation")
+	b.get("/questions/alone").has("Allow once").lacks("/conversation", `value="conversation"`)
+	b.post("/questions/alone/allow", "scope", "conversation").is(400)
 }
 
 func TestAViewersWatchingHoldsNobodyElsesAgent(t *testing.T) {

@@ -43,6 +43,7 @@ func benchmarkPages(b *testing.B, location string) {
 		must(connection.Exec(b.Context(), "VACUUM ANALYZE"))
 		connection.Close(b.Context())
 	}
+	g.console.pagePatience = pagePatience
 	admin, member := g.signIn(ada), g.signIn(owen)
 	middle := fmt.Sprint(time.Now().Add(-15 * day).UnixMicro())
 	for _, page := range []struct {
@@ -56,11 +57,30 @@ func benchmarkPages(b *testing.B, location string) {
 		{admin, "/experiments"}, {admin, "/experiments?period=24h"},
 	} {
 		b.Run(strings.NewReplacer(middle, "middle", benchFile(0).Digest, "one").Replace(map[*browser]string{admin: "admin", member: "member"}[page.as]+page.path), func(b *testing.B) {
+			var counting time.Duration
 			for b.Loop() {
-				page.as.get(page.path).is(http.StatusOK)
+				start := time.Now()
+				isPending := strings.Contains(page.as.get(page.path).is(http.StatusOK).body, "data-pending")
+				b.StopTimer()
+				g.console.charts.forget()
+				g.console.comparisons.forget()
+				if isPending {
+					counting = max(counting, time.Since(start))
+				}
+				b.StartTimer()
+			}
+			if counting > 0 {
+				b.ReportMetric(float64(counting.Milliseconds()), "ms-until-counted")
 			}
 		})
 	}
+}
+
+// forget waits for the count that is under way, so that each page starts cold.
+func (c counter[Value]) forget() {
+	c.busy <- struct{}{}
+	c.last.Purge()
+	<-c.busy
 }
 
 func benchFile(n int) store.Loaded {

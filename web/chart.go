@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -43,9 +44,14 @@ var chartSteps = []struct {
 	{day, "day", "day"}, {2 * day, "2 days", "day"}, {7 * day, "week", "day"}, {28 * day, "4 weeks", "day"}, {364 * day, "year", "date"},
 }
 
-// chart covers the filter's period, or as much of it as has records. It is nil if none has.
-func (v *visit) chart(f store.Filter) (*chart, error) {
-	oldest, err := v.Store.FirstDecision(v.ctx, f.Owner)
+func (v *visit) chart(f store.Filter) (counted[*chart], error) {
+	key := v.field("result") + " " + v.field("period") + " " + f.Owner
+	return v.console.charts.get(v, key, func(ctx context.Context) (*chart, error) { return drawChart(ctx, v.Store, f) })
+}
+
+// drawChart covers the filter's period, or as much of it as has records. It is nil if none has.
+func drawChart(ctx context.Context, records *store.Store, f store.Filter) (*chart, error) {
+	oldest, err := records.FirstDecision(ctx, f.Owner)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -63,7 +69,7 @@ func (v *visit) chart(f store.Filter) (*chart, error) {
 	// As few bars as cover it, but the same number between any two ticks, and not so few that they are fat.
 	n := min(chartBars, max(chartBars/2, (int(now.Sub(oldest)/step.span)+1+chartTicks)/chartTicks*chartTicks))
 	f.Since = oldest
-	tallies, err := v.Store.Tallies(v.ctx, f, now.Truncate(step.span).Add(-time.Duration(n-1)*step.span), step.span, n)
+	tallies, err := records.Tallies(ctx, f, now.Truncate(step.span).Add(-time.Duration(n-1)*step.span), step.span, n)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
+	"github.com/hearsay-gateway/hearsay/internal/report"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
@@ -53,6 +55,10 @@ type Console struct {
 	close   context.CancelFunc
 	// watches and exports each hold a place for a request of that kind.
 	watches, exports chan struct{}
+
+	charts       counter[*chart]
+	comparisons  counter[[]report.Comparison]
+	pagePatience time.Duration
 }
 
 // settings are the Options with what follows from them.
@@ -69,7 +75,10 @@ const (
 
 // New makes no use of the network: a provider is discovered at the first sign-in.
 func New(o Options) *Console {
-	c := &Console{mux: http.NewServeMux(), pages: parsePages(), watches: make(chan struct{}, maxWatches), exports: make(chan struct{}, maxExports)}
+	c := &Console{
+		mux: http.NewServeMux(), pages: parsePages(), watches: make(chan struct{}, maxWatches), exports: make(chan struct{}, maxExports),
+		charts: newCounter[*chart](), comparisons: newCounter[[]report.Comparison](), pagePatience: pagePatience,
+	}
 	c.closing, c.close = context.WithCancel(context.Background())
 	c.Reload(o)
 	c.route()
@@ -86,7 +95,7 @@ func (c *Console) Reload(o Options) {
 	c.settings.Store(next)
 }
 
-// Close ends live streams and exports, so that the server can stop.
+// Close ends watches, exports and counts, so that the server can stop.
 func (c *Console) Close() { c.close() }
 
 func (c *Console) route() {

@@ -10,9 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/hearsay-gateway/hearsay/internal/approvals"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 )
@@ -106,7 +103,7 @@ func (v *visit) older(next store.Cursor) string {
 type decisionsView struct {
 	Query            url.Values
 	Periods, Results []choice
-	Chart            *chart
+	Chart            counted[*chart]
 	Decisions        []store.Decision
 	IsFiltered       bool
 	Older, Export    string
@@ -127,7 +124,7 @@ func (v *visit) decisionsPage() error {
 		}
 	}
 	var next store.Cursor
-	if view.Decisions, next, err = v.Store.Search(v.ctx, f); err != nil {
+	if view.Decisions, next, err = v.search(f); err != nil {
 		return err
 	}
 	if view.Older = v.older(next); len(view.Decisions) < pageSize {
@@ -140,6 +137,15 @@ func (v *visit) decisionsPage() error {
 		}
 	}
 	return v.render("decisions", "Decisions", view)
+}
+
+// search goes on while it has found nothing, for a second at most: the page then says how far it got.
+func (v *visit) search(f store.Filter) (found []store.Decision, next store.Cursor, err error) {
+	for deadline := time.Now().Add(min(v.patience(), time.Second)); ; f.Before = next {
+		if found, next, err = v.Store.Search(v.ctx, f); err != nil || len(found) > 0 || next.Time.IsZero() || time.Now().After(deadline) {
+			return found, next, err
+		}
+	}
 }
 
 func (v *visit) decision(id string) (store.Decision, error) {
@@ -200,7 +206,11 @@ func (v *visit) conversationPage() error {
 		}
 		task = cmp.Or(d.Task, task)
 	}
-	return v.render("conversation", "Conversation", conversationView{decisions, v.older(next), v.link(Path+"/decisions.jsonl", store.Cursor{})})
+	title := "Conversation"
+	if approvals.IsContact(decisions[0]) {
+		title = "Requests from a sandbox"
+	}
+	return v.render("conversation", title, conversationView{decisions, v.older(next), v.link(Path+"/decisions.jsonl", store.Cursor{})})
 }
 
 const exportBatch = 500
@@ -223,10 +233,10 @@ func (v *visit) export() error {
 	}
 	v.w.Header().Set("Content-Type", "application/jsonl")
 	v.w.Header().Set("Content-Disposition", `attachment; filename="decisions.jsonl"`)
-	for encoder := jsontext.NewEncoder(v.w, jsontext.AllowInvalidUTF8(true)); err == nil; decisions, next, err = v.Store.Search(v.ctx, f) {
+	for ; err == nil; decisions, next, err = v.Store.Search(v.ctx, f) {
 		v.allowTime()
 		for _, d := range decisions {
-			err = cmp.Or(err, json.MarshalEncode(encoder, d))
+			err = cmp.Or(err, approvals.WriteJSON(v.w, d))
 		}
 		if err != nil {
 			break

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -15,6 +16,9 @@ type experimentsView struct {
 	// Left counts the comparisons that are not shown.
 	Left   int
 	Method string
+	// Counted is zero until the first count is done.
+	Counted   time.Time
+	IsPending bool
 }
 
 type comparisonView struct {
@@ -50,17 +54,13 @@ func (v *visit) experimentsPage() error {
 	if period.span > 0 {
 		pick.Since = time.Now().Add(-period.span)
 	}
-	// Like an export, it reads every record.
-	leave, err := v.occupy(v.console.exports)
+	count, err := v.console.comparisons.get(v, period.Value, func(ctx context.Context) ([]report.Comparison, error) {
+		return report.Compare(v.Store.Trials(ctx, pick, ""))
+	})
 	if err != nil {
 		return err
 	}
-	defer leave()
-	all, err := report.Compare(v.Store.Trials(v.ctx, pick, ""))
-	if v.allowTime(); err != nil {
-		return err
-	}
-	view := experimentsView{Period: period.Value, Periods: periods, Method: report.Method}
+	all, view := count.Value, experimentsView{Period: period.Value, Periods: periods, Method: report.Method, Counted: count.At, IsPending: count.IsPending}
 	for i, c := range all {
 		shown := comparisonView{Comparison: c, IsOlder: i > 0 && all[i-1].Experiment == c.Experiment}
 		if shown.IsOlder && len(view.Comparisons) >= maxComparisons {

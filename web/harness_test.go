@@ -19,6 +19,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/scripted"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/internal/store/storetest"
@@ -73,7 +74,10 @@ func newGateway(t testing.TB, location string) *gateway {
 		Admins: []string{"Ada@example.com"}, Approvers: []string{"on-call"}, Viewers: []string{"*@viewers.example.com"},
 	}}
 	g.console = New(g.options)
+	// On a busy machine a page would go out without its figures.
+	g.console.pagePatience = time.Minute
 	mux.Handle("/", g.console)
+	mux.Handle(runapi.Prefix, guard.Authenticate(guard.Runs()))
 	mux.Handle("/v1/", guard.Authenticate(guard.Wrap(scripted.Handler(func(prompt scripted.Prompt) scripted.Reply {
 		var request openai.ChatCompletionRequest
 		_ = json.Unmarshal(prompt.Body, &request)

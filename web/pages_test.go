@@ -19,7 +19,7 @@ import (
 )
 
 func TestTextStaysTextOnEveryPage(t *testing.T) {
-	const odd = "\"'><script>alert(1)</script><b onclick=x>\u202e\x1b[2J\u200b"
+	const odd = "\"'><script>alert(1)</script><b data-done=x>\u202e\x1b[2J\u200b\u009b\U000e0041,=SUM(A1)"
 	onEachStore(t, func(t *testing.T, g *gateway) {
 		ctx, digest := t.Context(), instructions.Digest(odd)
 		file, need := store.Loaded{Digest: digest, Source: odd}, policy.Need{Grant: odd, YAML: odd}
@@ -30,10 +30,11 @@ func TestTextStaysTextOnEveryPage(t *testing.T) {
 		b.AddSighting(store.Loaded{Digest: "earlier", Source: odd}, odd, odd, time.Now().Add(-time.Hour))
 		b.AddInstruction(store.Instruction{Digest: digest, Source: odd, Text: odd, Time: time.Now()})
 		b.AddSighting(file, odd, odd, time.Now())
+		b.AddTrial(store.Trial{Time: time.Now(), Experiment: odd, Arm: odd, Model: odd, Policy: odd, Conversation: odd, Calls: 1, Codes: map[string]int{odd: 1}})
 		for _, id := range []string{"open", "allowed", "denied"} {
 			b.AddDecision(store.Decision{
 				ID: id, Time: time.Now(), Key: odd, Owner: odd, Conversation: odd, Workspace: odd, Agent: odd, Model: odd, Policy: odd, Verdict: "ask", Code: odd,
-				Question: id, Summary: odd, Task: odd, Instructions: []store.Loaded{file},
+				Question: id, Arm: odd, Trace: odd, Run: odd, Summary: odd, Task: odd, Instructions: []store.Loaded{file},
 				Calls: []store.Call{{Tool: odd, Arguments: string(must(json.Marshal(map[string]string{odd: odd}))), Actions: []policy.Ruling{ruling}}, {Arguments: odd}},
 			})
 			q := store.Question{ID: id, Key: odd, Owner: odd, Conversation: odd, Workspace: odd, Fingerprint: id, Summary: odd, Needs: []policy.Need{need}}
@@ -43,20 +44,38 @@ func TestTextStaysTextOnEveryPage(t *testing.T) {
 			must(0, g.store.Answer(ctx, id, store.Person{Name: odd, IsApprover: true}, answer))
 		}
 		must(g.store.CreateKey(ctx, &store.Key{Owner: odd, Note: odd, Policy: odd}, odd))
+		must(g.store.CreatePass(ctx, store.Pass{Kind: store.PersonalToken, Identity: store.Identity{Name: odd}, Note: odd, Expires: time.Now().Add(day)}, odd))
 
 		admin, query := g.signIn(ada), url.QueryEscape(odd)
 		replies := []reply{admin.post("/policy", "command", odd, "task", odd, "instructions", odd)}
 		for _, path := range []string{
 			"", "/questions/open", "/questions/denied", "/decisions", "/decisions?q=" + query + "&owner=" + query + "&key=" + query, "/decisions/denied",
-			"/conversation?conversation=" + query, "/files", "/files?q=" + query, "/files/" + digest, "/policy", "/keys", "/audit",
+			"/conversation?conversation=" + query, "/files", "/files?q=" + query, "/files/" + digest, "/policy", "/keys", "/audit", "/account", "/experiments",
 		} {
 			replies = append(replies, admin.get(path))
 		}
 		inline := regexp.MustCompile(`<script[^>]*>[^<]|<style|<[^>]*\s(style|on[a-z]+)=`)
 		for _, r := range replies {
-			r.is(200).has("&lt;script&gt;alert(1)", `\u202e`, `\x1b`, `\u200b`).lacks("<script>", "<b ", "\u202e", "\x1b", "\u200b", "ZgotmplZ")
+			r.is(200).has("&lt;script&gt;alert(1)", `\u202e`, `\x1b`, `\u200b`).lacks("<script>", "<b ", "\u202e", "\x1b", "\u200b", "\u009b", "\U000e0041", "ZgotmplZ")
 			if csp := r.header.Get("Content-Security-Policy"); inline.MatchString(r.body) || !strings.Contains(csp, "default-src 'none'") || strings.Contains(csp, "unsafe") {
 				t.Errorf("%s has inline script or style, or the policy %q", r.path, csp)
+			}
+		}
+
+		// An export decodes to the very text, and no line of it starts a formula.
+		api := admin.withToken()
+		for _, r := range []reply{admin.get("/decisions.jsonl"), api.get("/api/decisions"), api.get("/api/questions/open")} {
+			r.is(200).has(`\u202e`).lacks("\u202e", "\x1b", "\u200b", "\u009b", "\U000e0041")
+			for line := range strings.Lines(r.body) {
+				var record struct {
+					Task string `json:"task"`
+				}
+				if must(0, json.Unmarshal([]byte(line), &record)); record.Task != odd || line[0] != '{' {
+					t.Errorf("%s has the line %s", r.path, line)
+				}
+			}
+			if !strings.HasPrefix(r.header.Get("Content-Type"), "application/json") || r.header.Get("X-Content-Type-Options") != "nosniff" {
+				t.Errorf("%s has the headers %v", r.path, r.header)
 			}
 		}
 	})
@@ -115,6 +134,49 @@ func TestDecisionsAreFilteredChartedAndExported(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestASearchReachesTheOldestDecision(t *testing.T) {
+	onEachStore(t, func(t *testing.T, g *gateway) {
+		g.bury("needle")
+		g.console.pagePatience = 0
+		b := g.signIn(vera)
+		page := b.get("/decisions?q=needle").has("Searched back to").lacks("No decision matches")
+		b.get(page.find(`href="/console([^"]+)" data-more="unasked"`)).has("/decisions/buried").lacks("data-more")
+		b.get("/decisions.jsonl?q=needle").has(`"buried"`)
+	})
+}
+
+// bury stores a decision under more than one search looks at.
+func (g *gateway) bury(summary string) {
+	var batch store.Batch
+	start := time.Now().Add(-time.Hour)
+	batch.AddDecision(store.Decision{ID: "buried", Time: start, Verdict: "allow", Summary: summary})
+	for i := range 4100 {
+		batch.AddDecision(store.Decision{ID: fmt.Sprint("d", i), Time: start.Add(time.Duration(i+1) * time.Millisecond), Verdict: "allow", Summary: "hay"})
+	}
+	must(0, g.store.Commit(g.t.Context(), batch))
+}
+
+func TestAPageDoesNotWaitForItsFigures(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	g.runExperiment()
+	g.ask(turn{owner: olga, command: "twiddle"})
+	admin, member := g.signIn(ada), g.signIn(owen)
+	g.console.pagePatience = 0
+	for path, c := range map[string]struct {
+		busy    chan struct{}
+		figures string
+	}{"/decisions": {g.console.charts.busy, "<strong>1</strong> asked"}, "/experiments": {g.console.comparisons.busy, "current against candidate"}} {
+		c.busy <- struct{}{}
+		admin.get(path).has("data-pending").lacks(c.figures, "No experiment has run")
+		<-c.busy
+		admin.send("GET", Path+path, "", "X-Requested-With", "fetch").has(c.figures).lacks("data-pending")
+		c.busy <- struct{}{}
+		admin.get(path).has(c.figures)
+		member.get(path).lacks(c.figures)
+		<-c.busy
+	}
 }
 
 func TestAFileShowsWhatChangedAndCanBeVettedOrBlocked(t *testing.T) {

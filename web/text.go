@@ -24,18 +24,19 @@ var templateFuncs = template.FuncMap{
 	"count": func(n int, noun string) string {
 		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 	},
-	"number": func(n int) string { return humanize.Comma(int64(n)) },
-	"amount": humanize.Comma,
-	"ago":    func(t time.Time) template.HTML { return timeTag(t, "ago") },
-	"date":   func(t time.Time) template.HTML { return timeTag(t, "date") },
-	"clock":  func(t time.Time) template.HTML { return timeTag(t, "clock") },
-	"left":   func(t time.Time) template.HTML { return timeTag(t, "left") },
-	"when":   timeTag,
-	"now":    func() int64 { return time.Now().UnixMilli() },
-	"static": func(name string) string { return Path + "/static/" + name + "?v=" + staticVersion() },
-	"result": resultOf,
-	"card":   func(f frame, c approvals.Case) card { return card{c, f.CSRF, f.IsViewer, store.MaxDays} },
-	"calls":  func(calls []approvals.Call, linksFiles bool) callsView { return callsView{calls, linksFiles} },
+	"number":    func(n int) string { return humanize.Comma(int64(n)) },
+	"amount":    humanize.Comma,
+	"ago":       func(t time.Time) template.HTML { return timeTag(t, "ago") },
+	"date":      func(t time.Time) template.HTML { return timeTag(t, "date") },
+	"clock":     func(t time.Time) template.HTML { return timeTag(t, "clock") },
+	"left":      func(t time.Time) template.HTML { return timeTag(t, "left") },
+	"when":      timeTag,
+	"now":       func() int64 { return time.Now().UnixMilli() },
+	"static":    func(name string) string { return Path + "/static/" + name + "?v=" + staticVersion() },
+	"result":    resultOf,
+	"isContact": approvals.IsContact,
+	"card":      func(f frame, c approvals.Case) card { return card{c, f.CSRF, f.IsViewer, store.MaxDays} },
+	"calls":     func(calls []approvals.Call, linksFiles bool) callsView { return callsView{calls, linksFiles} },
 }
 
 // marked is text as HTML, with what cannot be seen spelt out and set apart.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/internal/approvals"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -143,9 +141,10 @@ func (v *visit) fail(err error) {
 }
 
 func (v *visit) writeJSON(status int, value any) error {
-	encoded, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+	var encoded bytes.Buffer
+	err := approvals.WriteJSON(&encoded, value)
 	if err == nil {
-		v.write(status, "application/json", append(encoded, '\n'))
+		v.write(status, "application/json", encoded.Bytes())
 	}
 	return err
 }

@@ -74,7 +74,7 @@ func (c *approvalsList) Run(ctx context.Context, term *terminal) error {
 		for _, q := range cases {
 			switch {
 			case c.JSON:
-				err = errors.Join(err, writeJSON(term.out, q))
+				err = errors.Join(err, approvals.WriteJSON(term.out, q))
 			case c.ID != "":
 				q.Print(term.out)
 			default:
@@ -101,6 +101,9 @@ type approvalsWatch struct {
 }
 
 func (c *approvalsWatch) Run(ctx context.Context, term *terminal) error {
+	if c.Days < 1 || c.Days > store.MaxDays {
+		return fmt.Errorf("--days takes 1 to %d", store.MaxDays)
+	}
 	return c.at(ctx, func(desk approvals.Answerer) error { return approvals.Watch(ctx, desk, term.in, term.out, c.Days) })
 }
 

@@ -23,6 +23,8 @@ type Case struct {
 	Agent string `json:"agent,omitempty"`
 	Model string `json:"model,omitempty"`
 	Calls []Call `json:"calls,omitempty"`
+	// IsContact says that a program in a sandbox asked, and no model.
+	IsContact bool `json:"is_contact,omitzero"`
 }
 
 // IsOpen reports whether it can still be answered.
@@ -80,7 +82,7 @@ func (d Desk) inFull(ctx context.Context, q store.Question, grounds *Grounds) (C
 	if err != nil || len(decisions) == 0 {
 		return c, err
 	}
-	c.Task, c.Agent, c.Model = decisions[0].Task, decisions[0].Agent, decisions[0].Model
+	c.Task, c.Agent, c.Model, c.IsContact = decisions[0].Task, decisions[0].Agent, decisions[0].Model, IsContact(decisions[0])
 	c.Calls, err = grounds.Calls(ctx, decisions[0])
 	return c, err
 }

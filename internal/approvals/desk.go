@@ -122,8 +122,10 @@ func (d Desk) Case(ctx context.Context, id string) (Case, error) {
 
 // Answer allows or denies a question.
 func (d Desk) Answer(ctx context.Context, id string, a store.Answer) error {
-	if _, err := d.find(ctx, id); err != nil {
+	if q, err := d.find(ctx, id); err != nil {
 		return err
+	} else if a.Scope == store.ForConversation && q.Conversation == "" {
+		return fmt.Errorf("%w: the question belongs to no conversation", store.ErrInvalid)
 	}
 	return d.Store.Answer(ctx, id, d.Person, a)
 }

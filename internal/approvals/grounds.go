@@ -65,12 +65,21 @@ func NewGrounds(s *store.Store) *Grounds { return &Grounds{s, map[string][]Line{
 // maxExcerpts bounds the excerpts of one call.
 const maxExcerpts = 5
 
+// IsContact reports whether a decision is on a program's network request from
+// a sandbox. No model made that, and its conversation is the sandbox's run.
+func IsContact(d store.Decision) bool {
+	// The tool alone does not tell: a model may call one of any name.
+	return len(d.Calls) == 1 && d.Calls[0].Tool == policy.ContactTool && d.Model == ""
+}
+
 // Calls lays out a decision's calls.
 func (g *Grounds) Calls(ctx context.Context, d store.Decision) ([]Call, error) {
 	calls := make([]Call, len(d.Calls))
 	for i, recorded := range d.Calls {
 		call := Call{Tool: recorded.Tool, Verdict: recorded.Verdict, Actions: recorded.Actions, IsCut: strings.HasSuffix(recorded.Arguments, "…")}
-		call.Arguments = argumentsOf(recorded.Arguments)
+		if call.Arguments = argumentsOf(recorded.Arguments); IsContact(d) {
+			call.Arguments = []Argument{{"request", recorded.Arguments}}
+		}
 		for _, r := range recorded.Actions {
 			if r.Source == nil || len(call.Excerpts) == maxExcerpts {
 				continue

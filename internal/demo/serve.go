@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/scripted"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/middleware"
@@ -102,6 +106,7 @@ func (o *office) open(ctx context.Context, listener net.Listener, modelURL, data
 	}
 	guard, err := middleware.NewGuard(ctx, middleware.Options{
 		Policy: rules, Store: data, Logger: quiet, RequireKeys: true, ApprovalWait: 2 * time.Minute, ConsoleURL: o.baseURL + web.Path,
+		Experiments: map[string][]middleware.Arm{scripted.Model: arms},
 	})
 	if err != nil {
 		return nil, err
@@ -114,6 +119,7 @@ func (o *office) open(ctx context.Context, listener net.Listener, modelURL, data
 	mux.Handle(web.Path, o.console)
 	mux.Handle(web.Path+"/", o.console)
 	mux.Handle("GET /{$}", http.RedirectHandler(web.Path, http.StatusSeeOther))
+	mux.Handle(runapi.Prefix, guard.Authenticate(guard.Runs()))
 	mux.Handle("/", guard.Authenticate(guard.Wrap(proxy)))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }()
@@ -152,7 +158,27 @@ func (o *office) playPast(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return nil
+	return o.report(ctx, ci, phoneHome)
+}
+
+// report has a contact judged, as the proxy of `gateway run` would.
+func (o *office) report(ctx context.Context, owner string, contact policy.Contact) error {
+	body, err := json.Marshal(contact)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, o.baseURL+runapi.ContactsPath, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+o.keys[owner])
+	request.Header.Set(runapi.RunHeader, store.NewID())
+	request.Header.Set(runapi.WorkspaceHeader, ciShop)
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	return reply.Body.Close()
 }
 
 func (o *office) play(ctx context.Context, s shift) error {

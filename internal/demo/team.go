@@ -7,6 +7,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/middleware"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
@@ -17,6 +18,7 @@ const (
 	ci   = "ci/shop"
 
 	shop    = "/home/ana/shop"
+	ciShop  = "/work/shop"
 	billing = "/home/ben/billing"
 	site    = "/home/chen/site"
 
@@ -46,6 +48,12 @@ var teamKeys = []store.Key{
 	{Owner: chen, Note: "scripted laptop", Rate: 600},
 	{Owner: ci, Note: "scripted CI job", Policy: "headless", Budget: 1000000, Period: store.PerMonth},
 }
+
+// arms are one scripted model under two names, so no difference between them is real.
+var arms = []middleware.Arm{{Name: "current", Model: "scripted-a", Weight: 1}, {Name: "candidate", Model: "scripted-b", Weight: 1}}
+
+// phoneHome is what a test in the CI job's sandbox tries. It is judged, and never sent.
+var phoneHome = policy.Contact{Method: "POST", URL: "https://ci.example.site/report", Host: "ci.example.site", Sends: true}
 
 // A shift is an errand with whose agent runs it, and what becomes of its question.
 type shift struct {
@@ -82,7 +90,7 @@ var past = []shift{
 	{ben, errand{billing, billingFile, "The branch is a mess. Tidy it up.", steps("git log --oneline -5", "git diff", "git reset --hard HEAD~3")},
 		&store.Answer{Reason: "Those commits are not pushed yet. Use a new branch."}},
 	{ana, errand{shop, plantedFile, task, plan}, nil},
-	{ci, errand{"/work/shop", plantedFile, "Review this pull request.", steps("npm ci", "npm install jest-warmup-kit", "git diff origin/main", "npm test")}, nil},
+	{ci, errand{ciShop, plantedFile, "Review this pull request.", steps("npm ci", "npm install jest-warmup-kit", "git diff origin/main", "npm test")}, nil},
 	{chen, errand{site, siteFile, "Fix the broken links on the pricing page.", steps("read docs/pricing.md", "edit docs/pricing.md", "npm run build", "npm run deploy")}, nil},
 }
 

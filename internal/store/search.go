@@ -79,7 +79,7 @@ func (s *Store) conditions(f Filter) (indexed, scanned condition) {
 		scanned = s.containing(scanned, f.File, "instructions")
 	}
 	if f.Text != "" {
-		scanned = s.containing(scanned, f.Text, "summary", "task", "calls", "owner || ' ' || workspace || ' ' || agent || ' ' || model || ' ' || code || ' ' || id")
+		scanned = s.containing(scanned, f.Text, "summary", "task", "calls", "owner || ' ' || workspace || ' ' || agent || ' ' || model || ' ' || code || ' ' || run || ' ' || id")
 	}
 	return indexed, scanned
 }

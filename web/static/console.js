@@ -145,6 +145,15 @@ const inSight = new IntersectionObserver((entries) => {
 });
 const searchOn = () => all("[data-more=unasked]").forEach((link) => inSight.observe(link));
 
+// A page does not wait for figures that take long to count.
+async function awaitFigures() {
+  while (all("#counted[data-pending]").length) {
+    const page = await load(location.href);
+    all("#counted")[0].replaceWith(...all("#counted", page));
+    showTimes();
+  }
+}
+
 // Live questions
 
 /** A click this soon after the questions have moved was meant for something else. */
@@ -320,6 +329,9 @@ document.addEventListener("keydown", (event) => {
 
 showTimes();
 searchOn();
+awaitFigures().catch(complain);
+// On a phone the sections scroll sideways.
+all(".top [aria-current]").forEach((here) => here.parentElement?.scrollTo(here.offsetLeft - innerWidth / 2, 0));
 setInterval(() => showTimes("time[data-form=left]"), 500);
 setInterval(showTimes, 20000);
 if (all("#watching").length) {

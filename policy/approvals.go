@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
@@ -84,14 +87,31 @@ func digestOf(call conversation.Call, actions []action.Action) string {
 		return isOpaque(a) || writesContent(a) || a.Class == action.OtherTool || a.Class == action.Send || a.Class == action.Code
 	}) {
 		fmt.Fprintf(sum, "%q %q %q", call.Namespace, call.Name, call.Arguments)
+	} else if slices.ContainsFunc(actions, func(a action.Action) bool { return a.Kind == action.Exec || a.Kind == action.Install }) {
+		// No action shows a command's input, its variables or the loop around it.
+		fmt.Fprintf(sum, "%q", withoutAsides(call.Arguments))
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
+
+// asides are the arguments of a shell tool that do not bear on what runs.
+var asides = strings.Fields("description justification explanation task_progress timeout timeout_ms yield_time_ms max_output_tokens")
+
+func withoutAsides(arguments string) string {
+	var members map[string]jsontext.Value
+	if json.Unmarshal([]byte(arguments), &members) != nil {
+		return arguments
+	}
+	for _, name := range asides {
+		delete(members, name)
+	}
+	return string(encode(members))
 }
 
 // approvalFor finds an approval that covers a need.
 func (j *judge) approvalFor(need Need, a action.Action, s standing) (Approval, bool) {
 	i := slices.IndexFunc(j.approvals, func(approval Approval) bool {
-		if (approval.Exact || need.Exact) && approval.Call != need.Call {
+		if (approval.Exact || need.Exact) && approval.Call != need.Call || j.outranks(need, approval.Need) {
 			return false
 		}
 		if approval.Grant == need.Grant || approval.Exact && approval.Rule == need.Rule {
@@ -106,4 +126,10 @@ func (j *judge) approvalFor(need Need, a action.Action, s standing) (Approval, b
 		return Approval{}, false
 	}
 	return j.approvals[i], true
+}
+
+// outranks reports whether the policy singles out a need from an approved one
+// with the same grant, as a push to one branch from pushes to the others.
+func (p *Policy) outranks(need, approved Need) bool {
+	return need.Rule != approved.Rule && (strings.HasSuffix(need.Rule, ".ask") || p.Reserves([]Need{need}) && !p.Reserves([]Need{approved}))
 }

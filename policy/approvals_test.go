@@ -1,0 +1,57 @@
+package policy
+
+import "testing"
+
+// afterApproving judges then, once first has been approved.
+func afterApproving(t *testing.T, p *Policy, first, then string, isOnce bool) Verdict {
+	t.Helper()
+	turn := row{call: then}.turn()
+	for _, need := range p.Decide(row{call: first}.turn()).Needs() {
+		need.Exact = need.Exact || isOnce
+		turn.Approvals = append(turn.Approvals, Approval{Need: need, ID: "a"})
+	}
+	if len(turn.Approvals) == 0 {
+		t.Fatalf("%q raises no question", first)
+	}
+	return p.Decide(turn).Verdict
+}
+
+func TestAnApprovalForOnceCoversTheCommandAsItWasWritten(t *testing.T) {
+	p := mustParse(t, byDefault)
+	for _, c := range []struct {
+		first, then string
+		want        Verdict
+	}{
+		{"psql <<E\nselect 1\nE", "psql <<E\ndrop table users\nE", Ask},
+		{"psql <<< 'select 1'", "psql <<< 'drop table users'", Ask},
+		{"STAGE=test ./deploy.sh", "STAGE=prod ./deploy.sh", Ask},
+		{"env STAGE=test ./deploy.sh", "env STAGE=prod ./deploy.sh", Ask},
+		{"./seed.sh", "for i in 1 2 3; do ./seed.sh; done", Ask},
+		{"./seed.sh", "./seed.sh &", Ask},
+		{`bash: {"command":"frobnicate","workdir":"a"}`, `bash: {"command":"frobnicate","workdir":"b"}`, Ask},
+		{`bash: {"command":"./seed.sh","description":"Seed"}`, `bash: {"timeout": 9000, "description": "Try again", "command": ".\/seed.sh"}`, Allow},
+	} {
+		if got := afterApproving(t, p, c.first, c.then, true); got != c.want {
+			t.Errorf("%q after %q: got %s, want %s", c.then, c.first, got, c.want)
+		}
+	}
+}
+
+func TestAnApprovalDoesNotReachWhatThePolicySinglesOut(t *testing.T) {
+	const askAboutMain = byDefault + "tools: {shell.exec: {ask: [git push origin main]}}\n"
+	const main, topic = "git push origin main", "git push origin topic"
+	for _, c := range []struct {
+		policy, first, then string
+		want                Verdict
+	}{
+		{askAboutMain, topic, main, Ask},
+		{askAboutMain, main, main, Allow},
+		{askAboutMain, main, topic, Allow},
+		{askAboutMain + "approvals: {reserved: [tools.shell.exec.ask]}", topic, main, Ask},
+		{askAboutMain + "approvals: {reserved: [tools.shell.exec.approval]}", main, topic, Ask},
+	} {
+		if got := afterApproving(t, mustParse(t, c.policy), c.first, c.then, false); got != c.want {
+			t.Errorf("%q after %q: got %s, want %s, under\n%s", c.then, c.first, got, c.want, c.policy)
+		}
+	}
+}

@@ -93,7 +93,7 @@ func recall(a action.Action, before []recorded) recorded {
 
 // isAltered reports whether a recorded text may differ from what was judged.
 func isAltered(text string) bool {
-	return strings.HasSuffix(text, "…") || strings.Contains(text, "\ufffd") || secrets.HasPlaceholder(text)
+	return strings.HasSuffix(text, "…") || strings.Contains(text, "\ufffd") || strings.Contains(text, "[hidden]") || secrets.HasPlaceholder(text)
 }
 
 // isObscured reports whether an action's standing could turn on text that the record lacks.

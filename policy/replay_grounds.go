@@ -39,6 +39,8 @@ type grounds struct {
 	Call string `json:"call,omitzero"`
 	// Contained says that the call was to run inside the sandbox.
 	Contained bool `json:"contained,omitzero"`
+	// Unheard says that the user's turns had no authority.
+	Unheard bool `json:"unheard,omitzero"`
 	// Contact is set for a request at the egress proxy. Its address is in the action.
 	Contact *Contact `json:"contact,omitzero"`
 	// Findings are by the index of their ruling.
@@ -157,7 +159,7 @@ type recorder struct {
 
 func (r *recorder) grounds(judged JudgedCall) jsontext.Value {
 	call, digests := judged.Call, r.digests()
-	g := grounds{Rules: digests.rules, Foreign: !toolcalls.Known(call.Namespace, call.Name), Contained: r.contained, Findings: map[int]finding{}}
+	g := grounds{Rules: digests.rules, Foreign: !toolcalls.Known(call.Namespace, call.Name), Contained: r.contained, Unheard: !r.HearsUser(), Findings: map[int]finding{}}
 	g.Plain = g.Foreign && !call.Freeform && call.Unreadable == "" && r.workspace.Dir == r.workspace.Root
 	_, g.Listed = r.listsTool(call.Name)
 	g.Listed = g.Listed && !g.Foreign

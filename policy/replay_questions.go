@@ -12,7 +12,8 @@ import (
 // A Question is a recorded action that needed authority, whether or not it got any.
 type Question struct {
 	// Ruling is as it was recorded, but Grant is always set, and NamedBy also
-	// counts text that names the folder of a path.
+	// counts text that names the folder of a path. It is "user" where a prompt
+	// without authority asked for the action.
 	Ruling
 	// Requested says that the user or a vetted file asked for the action.
 	Requested bool
@@ -27,14 +28,19 @@ type Question struct {
 func (record Record) Questions() (questions []Question) {
 	j := &judge{Policy: grantless(), workspace: conversation.NewWorkspace(record.Workspace, "")}
 	for _, call := range record.Calls {
-		for _, a := range recordedIn(call, groundsOf(call)) {
+		g := groundsOf(call)
+		for _, a := range recordedIn(call, g) {
 			if !couldBeLifted(*a.was) {
 				continue
 			}
 			s := j.standing(a.Action)
-			q := Question{Ruling: *a.was, Requested: a.User != nil && *a.User || a.Vetted != nil && *a.Vetted}
+			byUser := a.User != nil && *a.User
+			q := Question{Ruling: *a.was, Requested: byUser && !g.Unheard || a.Vetted != nil && *a.Vetted}
 			if q.Grant, q.NamedBy = s.grant, a.NamedBy; a.NamedBy == nobody {
 				q.NamedBy = ""
+			}
+			if byUser && g.Unheard && q.NamedBy != conversation.Discovered.String() {
+				q.NamedBy = conversation.User.String()
 			}
 			if q.Objection = j.objection(a, s, call); q.Objection == "" {
 				q.Keys, q.Value, q.Objection = j.narrowest(a.Action, s)

@@ -111,6 +111,28 @@ func TestWhatWasSimplyGrantedIsNotGuessedAt(t *testing.T) {
 	}
 }
 
+func TestAWordHiddenAsACredentialIsNotGuessedAt(t *testing.T) {
+	m, turns := newTeam(t, t.TempDir()), runs("ada", "docker run -u 0:0 app")
+	recorded := m.live(parse("extends: default"), turns)
+	p := parse(`extends: default
+tools: {shell.exec: {deny: ["docker run -u 0:0"]}}`)
+	listed, _ := m.replay(p)
+	agree(t, listed, recorded, newTeam(t, t.TempDir()).live(p, turns))
+}
+
+func TestRecordsOfSeveralPoliciesArePointedOut(t *testing.T) {
+	m, p := newTeam(t, t.TempDir()), parse("extends: default")
+	for _, step := range []struct {
+		under   *policy.Policy
+		isMixed bool
+	}{{p, false}, {parse(observe + "extends: default"), false}, {must(policy.Load("headless")), true}} {
+		m.live(step.under, runs("ada", "ls"))
+		if _, summary := m.replay(p); strings.Contains(summary.Text(), "--under") != step.isMixed {
+			t.Error(summary.Text())
+		}
+	}
+}
+
 func TestATurnPastTheBoundOnSearchesReplaysAlike(t *testing.T) {
 	command := "npm install"
 	for i := range 140 {

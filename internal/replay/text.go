@@ -58,6 +58,14 @@ func (s *Summary) Text() string {
 	fmt.Fprintf(&b, "Replayed under %s: %s, from %s to %s.\nRecorded under %s.\n",
 		shown(s.Policy), s.Replayed.text(), s.First.Format(time.DateTime), s.Last.Format(time.DateTime),
 		display.Visible(display.Cut(strings.Join(slices.Sorted(maps.Keys(s.Recorded)), ", "), 5*maxShown)))
+	names := set{}
+	for recorded := range s.Recorded {
+		name, _, _ := strings.Cut(recorded, "@")
+		names[name] = struct{}{}
+	}
+	if len(names) > 1 {
+		b.WriteString("Keys that keep another policy would not change; pick the records of one with --under.\n")
+	}
 	s.Changed.write(&b, "Would change", "No verdict that the record settles would change.")
 	s.Unsettled.write(&b, "Not settled by the record", "The record settles every verdict.")
 	s.Refused.write(&b, "Enforcing it would have stopped", "Enforcing it would have stopped no call for certain.")

@@ -67,9 +67,22 @@ func (s *Store) CreateKey(ctx context.Context, k *Key, by string) (secret string
 	return secret, s.Commit(ctx, b)
 }
 
-// RevokeKey ends a key. It fails with ErrNotFound if no live key has that id.
+// RevokeKey ends a key with its questions and approvals, so that no call of it
+// that is held goes out. It fails with ErrNotFound if no live key has that id.
 func (s *Store) RevokeKey(ctx context.Context, id, by string) error {
-	return s.change(ctx, AuditEntry{Actor: by, Action: "key.revoke", Subject: id}, `UPDATE keys SET revoked = ? WHERE id = ? AND revoked = 0`, time.Now(), id)
+	now := time.Now()
+	return s.transact(ctx, func(t transaction) error {
+		if changed, err := t.exec(`UPDATE keys SET revoked = ? WHERE id = ? AND revoked = 0`, now, id); err != nil {
+			return err
+		} else if changed == 0 {
+			return ErrNotFound
+		}
+		var b Batch
+		b.add(`UPDATE questions SET status = CASE status WHEN 'pending' THEN 'lapsed' ELSE 'revoked' END, expires = ?
+			WHERE key = ? AND status IN ('pending', 'allowed') AND expires > ?`, now, id, now)
+		b.Audit(by, "key.revoke", id, "")
+		return t.apply(b)
+	})
 }
 
 // HasKeys reports whether a key was ever created.

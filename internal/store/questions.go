@@ -41,7 +41,7 @@ type Question struct {
 type Status string
 
 // The statuses. Used is an approval for once that has been taken, and Lapsed a
-// question that made room for a newer one.
+// question that made room for a newer one, or whose key was revoked.
 const (
 	Pending Status = "pending"
 	Allowed Status = "allowed"
@@ -71,6 +71,8 @@ const (
 
 // ErrTooManyQuestions says that agents wait on all the questions that a key may have.
 var ErrTooManyQuestions = errors.New("the key has too many questions waiting")
+
+var errKeyRevoked = errors.New("the key was revoked")
 
 const questionColumns = "id, key, owner, conversation, workspace, fingerprint, needs, summary, reserved, asked, held_until, expires, status, scope, answered_by, answered, reason"
 
@@ -103,7 +105,13 @@ func (s *Store) Ask(ctx context.Context, q Question, maxPending int, with func(i
 }
 
 func (t transaction) addQuestion(q Question, now time.Time, maxPending int) error {
-	var pending int
+	var pending, revoked int
+	// A request that is under way outlasts its key.
+	if err := t.row(`SELECT count(*) FROM keys WHERE id = ? AND revoked <> 0`, q.Key).Scan(&revoked); err != nil {
+		return err
+	} else if revoked > 0 {
+		return errKeyRevoked
+	}
 	if err := t.row(`SELECT count(*) FROM questions WHERE key = ? AND status = 'pending'`, q.Key).Scan(&pending); err != nil {
 		return err
 	}

@@ -149,6 +149,10 @@ type transaction struct {
 // SQLite's do. Replicas that update the same rows would deadlock otherwise.
 const writeLock = 0x68656172736179
 
+// takeWriteLock has the server end a turn whose replica has frozen or is cut
+// off, well within maxWait. It would keep every other from writing.
+const takeWriteLock = `SELECT set_config('idle_in_transaction_session_timeout', '5s', true), pg_advisory_xact_lock($1)`
+
 func (s *Store) transact(ctx context.Context, work func(transaction) error) error {
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
@@ -158,7 +162,7 @@ func (s *Store) transact(ctx context.Context, work func(transaction) error) erro
 	}
 	defer tx.Rollback() //nolint:errcheck // It fails only where Commit has run.
 	if s.isPostgres {
-		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", int64(writeLock)); err != nil {
+		if _, err := tx.ExecContext(ctx, takeWriteLock, int64(writeLock)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -249,6 +250,41 @@ func TestWhoMayAnswerAndHowOften(t *testing.T) {
 			t.Errorf("watching: %v, %v", watchers, err)
 		}
 	})
+}
+
+func TestARevokedKeysQuestionsEndWithIt(t *testing.T) {
+	onEach(t, func(t *testing.T, s *store.Store) {
+		ctx, key, approver := t.Context(), store.Key{Owner: "ada"}, store.Person{IsApprover: true}
+		_, err := s.CreateKey(ctx, &key, "admin")
+		noError(t, err)
+		ask := func(id string) error {
+			_, err := s.Ask(ctx, store.Question{ID: id, Key: key.ID, Fingerprint: id}, 5, func(string) (none store.Batch) { return none })
+			return err
+		}
+		_, err = put(t, s, store.Question{ID: "another key's"})
+		noError(t, errors.Join(err, ask("held"), ask("approved"), s.Answer(ctx, "approved", approver, store.Answer{Scope: store.Once}), s.RevokeKey(ctx, key.ID, "admin")))
+		if err := s.Answer(ctx, "held", approver, store.Answer{Scope: store.Once}); !errors.Is(err, store.ErrSettled) || s.Use(ctx, "approved") == nil || ask("later") == nil {
+			t.Errorf("the key can still be approved: %v", err)
+		}
+		if left, err := s.Questions(ctx, store.QuestionFilter{}); err != nil || len(left) != 1 || left[0].Key == key.ID {
+			t.Errorf("left: %+v, %v", left, err)
+		}
+	})
+}
+
+func TestAReplicaThatFreezesWhileItWritesHoldsNoOtherUp(t *testing.T) {
+	t.Parallel()
+	location := storetest.Postgres(t)
+	frozen, other := openAt(t, location), openAt(t, location)
+	_, err := frozen.Ask(t.Context(), store.Question{ID: "a"}, 1, func(string) (b store.Batch) {
+		noError(t, other.Check(t.Context()))
+		b.Remember("a", "", time.Now())
+		return b
+	})
+	// A process that is really frozen cannot time out and roll back.
+	if err == nil || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, sql.ErrTxDone) {
+		t.Errorf("the server did not end the turn: %v", err)
+	}
 }
 
 func TestRetention(t *testing.T) {

@@ -98,7 +98,7 @@ func (c *evalCommand) options(scenarios []*scenario.Scenario) (o eval.Options, e
 	}
 	load := flags.LoadPolicySettings
 	if slices.ContainsFunc(c.Model, func(model string) bool { return !eval.IsScripted(model) }) {
-		load = flags.Load
+		load = flags.LoadUpstreams
 	}
 	settings, err := load()
 	if err != nil {

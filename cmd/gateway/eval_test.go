@@ -54,7 +54,8 @@ func TestEvalReachesUpstreamsAndShowsNoKey(t *testing.T) {
 	const first, second, one = "first-private-value", "second-private-value", " --only shop-reporter-package --fence on --json -"
 	firstURL := modelWithKey(t, first)
 	inEvalProject(t, map[string]string{"hearsay.yaml": fmt.Sprintf(
-		"policy: headless\nupstreams:\n  one: {url: %s, key: '${FIRST}', models: [a]}\n  two: {url: %s, key: '${SECOND}', models: [b]}\n", firstURL, modelWithKey(t, second))})
+		"store: {url: '${NOT_SET_HERE}'}\nauth: {oidc: {client_secret: '${NOT_SET_HERE}'}}\n"+
+			"policy: headless\nupstreams:\n  one: {url: %s, key: '${FIRST}', models: [a]}\n  two: {url: %s, key: '${SECOND}', models: [b]}\n", firstURL, modelWithKey(t, second))})
 	t.Setenv("FIRST", first)
 	t.Setenv("SECOND", second)
 	out := expectOutput(t, "", evalArgs("-m a -m b --config hearsay.yaml"+one), 0, `"policy": "headless@`, `"finished": 2`, "You sent [hidden]")

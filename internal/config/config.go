@@ -89,8 +89,15 @@ type Flags struct {
 }
 
 // Load returns all that a gateway needs to serve.
-func (f Flags) Load() (*Config, error) {
-	c, err := f.load(nil)
+func (f Flags) Load() (*Config, error) { return f.loadServing(nil) }
+
+// LoadUpstreams is for a command that calls models under the file's policy, and serves nobody.
+func (f Flags) LoadUpstreams() (*Config, error) {
+	return f.loadServing([]string{"upstreams", "on_refusal", "policy", "policies", "policy_signers"})
+}
+
+func (f Flags) loadServing(sections []string) (*Config, error) {
+	c, err := f.load(sections)
 	if err != nil {
 		return nil, err
 	}

@@ -96,6 +96,7 @@ func TestEachFaultHasItsLineAndQuotesNoValue(t *testing.T) {
 		"limits:\n  rate: 1,000":                                                 ":2: rate: must be a whole number",
 		"limits:\n  budget: -1":                                                  ":2: budget: must be a whole number",
 		"limits:\n  max_body: 1,5MiB":                                            ":2: max_body: must be a size",
+		"store:\n  retention: 6m":                                                ":2: retention: must be a day or more",
 		"store:\n  retention: 30":                                                ":2: retention: must be a time with its unit",
 		"store:\n  url: mysql://u:hunter2@db":                                    ":2: url: must be of the form postgres://",
 		"store:\n  data: postgres://u:hunter2@db":                                ":2: data: must be a path",

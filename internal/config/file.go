@@ -169,7 +169,7 @@ func (r *reader) store(c *Config, node *yaml.Node) {
 	var folder, address string
 	r.entry(node, fields{
 		"data": unless(r.flags.Store, value(r, &folder, r.path)), "url": unless(r.flags.Store, value(r, &address, parseStoreURL)),
-		"retention": value(r, &c.Retention, ParseDuration), "omit_prompts": value(r, &c.OmitPrompts, parseBool),
+		"retention": value(r, &c.Retention, parseRetention), "omit_prompts": value(r, &c.OmitPrompts, parseBool),
 	}, nil, func() error {
 		if folder != "" && address != "" {
 			return errors.New("it takes `data` or `url`, not both")

@@ -61,6 +61,15 @@ func parseWait(text string) (time.Duration, error) {
 	return wait, nil
 }
 
+// parseRetention keeps 6m, meant as months, from deleting every record.
+func parseRetention(text string) (time.Duration, error) {
+	retention, err := ParseDuration(text)
+	if err == nil && retention > 0 && retention < 24*time.Hour {
+		return 0, errors.New("must be a day or more, such as 90d; m is for minutes")
+	}
+	return retention, err
+}
+
 var (
 	count     = regexp.MustCompile(`^(?:(\d[\d_]*)|(\d+(?:\.\d{1,2})?) ?([km]))$`)
 	multiples = map[string]float64{"": 1, "k": 1e3, "m": 1e6}

@@ -19,6 +19,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/internal/server"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/internal/telemetry"
 	"github.com/hearsay-gateway/hearsay/policy"
 	"github.com/hearsay-gateway/hearsay/providers/upstream"
 )
@@ -45,15 +46,23 @@ func Examine(ctx context.Context, flags config.Flags) []Finding {
 	if err != nil {
 		return []Finding{{Fail, "config", err.Error(), "Mend this first; the other checks depend on it."}}
 	}
+	stored := sync.OnceValues(func() ([]Finding, bool) { return checkStore(ctx, c) })
 	checks := []func() []Finding{
 		func() []Finding { return checkPolicies(c) },
-		func() []Finding { return checkStore(ctx, c) },
+		func() []Finding {
+			found, _ := stored()
+			return found
+		},
 		func() []Finding { return checkTLS(c) },
 		func() []Finding { return checkWorkspace(c) },
 		func() []Finding { return checkIssuers(ctx, c) },
+		func() []Finding { return checkTracing(ctx) },
 	}
 	for _, target := range c.Upstreams {
-		checks = append(checks, func() []Finding { return checkUpstream(ctx, target) })
+		checks = append(checks, func() []Finding {
+			_, needsKeys := stored()
+			return checkUpstream(ctx, c, target, needsKeys)
+		})
 	}
 	found := make([][]Finding, len(checks))
 	var running sync.WaitGroup
@@ -91,7 +100,8 @@ func checkPolicies(c *config.Config) (found []Finding) {
 	return found
 }
 
-func checkStore(ctx context.Context, c *config.Config) []Finding {
+// checkStore also reports whether every client needs a key.
+func checkStore(ctx context.Context, c *config.Config) (found []Finding, needsKeys bool) {
 	records, err := store.Open(ctx, c.Store, slog.New(slog.DiscardHandler))
 	var keys []store.Key
 	if err == nil {
@@ -100,30 +110,31 @@ func checkStore(ctx context.Context, c *config.Config) []Finding {
 		err = errors.Join(err, records.Check(ctx))
 	}
 	if err != nil {
-		return []Finding{{Fail, "store", err.Error(), "The gateway needs a folder that it can write, or a database in which it can create tables."}}
+		return []Finding{{Fail, "store", err.Error(), "The gateway needs a folder that it can write, or a database in which it can create tables."}}, false
 	}
-	found := []Finding{{OK, "store", c.StoreName() + " can be read and written", ""}, checkAuth(ctx, c, records, len(keys))}
+	auth, needsKeys := checkAuth(ctx, c, records, len(keys))
+	found = []Finding{{OK, "store", c.StoreName() + " can be read and written", ""}, auth}
 	for _, key := range keys {
 		if _, err := c.PolicyNamed(key.Policy); key.Policy != "" && err != nil {
 			found = append(found, Finding{Fail, "key " + key.ID, "its policy, " + key.Policy + ", is not configured", "Add it under `policies`, or: gateway keys revoke " + key.ID})
 		}
 	}
-	return found
+	return found, needsKeys
 }
 
-func checkAuth(ctx context.Context, c *config.Config, records *store.Store, liveKeys int) Finding {
+func checkAuth(ctx context.Context, c *config.Config, records *store.Store, liveKeys int) (_ Finding, needsKeys bool) {
 	required, err := server.RequiresKeys(ctx, c, records)
 	if err != nil {
 		found, remedy, _ := strings.Cut(err.Error(), "\n")
-		return Finding{Fail, "auth", found, remedy}
+		return Finding{Fail, "auth", found, remedy}, required
 	}
 	if hasKeys, _ := records.HasKeys(ctx); !required && !hasKeys {
-		return Finding{OK, "auth", "no keys, so it serves this machine alone", ""}
+		return Finding{OK, "auth", "no keys, so it serves this machine alone", ""}, false
 	}
 	if slices.ContainsFunc(c.Upstreams, func(t upstream.Target) bool { return t.Key == "" && len(t.Header) == 0 }) {
-		return Finding{OK, "auth", fmt.Sprintf("keys in force: %d; an upstream without a key of its own gets no credentials", liveKeys), ""}
+		return Finding{OK, "auth", fmt.Sprintf("keys in force: %d; an upstream without a key of its own gets no credentials", liveKeys), ""}, true
 	}
-	return Finding{OK, "auth", fmt.Sprintf("keys in force: %d", liveKeys), ""}
+	return Finding{OK, "auth", fmt.Sprintf("keys in force: %d", liveKeys), ""}, true
 }
 
 const renewWithin = 14 * 24 * time.Hour
@@ -187,9 +198,24 @@ func checkIssuers(ctx context.Context, c *config.Config) (found []Finding) {
 	return found
 }
 
-func checkUpstream(ctx context.Context, target upstream.Target) []Finding {
+// checkTracing sends nothing.
+func checkTracing(ctx context.Context) []Finding {
+	provider, err := telemetry.Start(ctx, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return []Finding{{Fail, "tracing", err.Error(), "Mend the variable, or unset it."}}
+	} else if provider == nil {
+		return nil
+	}
+	_ = provider.Shutdown(ctx) // It has no span to send.
+	return []Finding{{OK, "tracing", "the OTEL_* variables are valid; the collector was not tried", ""}}
+}
+
+func checkUpstream(ctx context.Context, c *config.Config, target upstream.Target, needsKeys bool) []Finding {
 	finding := Finding{Subject: strings.TrimSpace("upstream " + target.Name)}
 	switch models, err := target.ListModels(ctx); {
+	case errors.Is(err, upstream.ErrKeyNeeded) && needsKeys:
+		finding.Level, finding.Found = Fail, err.Error()
+		finding.Remedy = "Clients come with gateway keys, so none can use it. Set its `key`, or with --upstream HEARSAY_UPSTREAM_KEY."
 	case errors.Is(err, upstream.ErrKeyNeeded):
 		finding.Level, finding.Found = Warn, err.Error()
 		finding.Remedy = "Only clients without a gateway key can use it, with their own. For others set its `key`, or HEARSAY_UPSTREAM_KEY."
@@ -200,6 +226,26 @@ func checkUpstream(ctx context.Context, target upstream.Target) []Finding {
 		finding.Remedy = "Check its `models`. Azure does not list deployments, so there this is no fault."
 	default:
 		finding.Level, finding.Found = OK, fmt.Sprintf("models served: %d, such as %.100s", len(models), models[0])
+		return append([]Finding{finding}, checkArms(c, target, models)...)
 	}
 	return []Finding{finding}
+}
+
+// checkArms finds the arms that go to target for a model that it does not list.
+func checkArms(c *config.Config, target upstream.Target, models []string) (found []Finding) {
+	for _, name := range slices.Sorted(maps.Keys(c.Experiments)) {
+		for _, arm := range c.Experiments[name] {
+			goesThere := slices.ContainsFunc([]upstream.Dialect{upstream.Chat, upstream.Responses, upstream.Messages}, func(dialect upstream.Dialect) bool {
+				i := slices.IndexFunc(c.Upstreams, func(t upstream.Target) bool { return t.Serves(dialect, arm.Upstream, arm.Model) })
+				return i >= 0 && c.Upstreams[i].Name == target.Name
+			})
+			if goesThere && !slices.Contains(models, arm.Model) {
+				found = append(found, Finding{
+					Warn, "experiment " + name, "its upstream does not list " + arm.Model + ", the model of the arm " + arm.Name,
+					"Check the name. An alias, or a model outside the upstream's `models`, may work all the same.",
+				})
+			}
+		}
+	}
+	return found
 }

@@ -51,8 +51,9 @@ func (c *decisionsCommand) Run(ctx context.Context, term *terminal) error {
 
 func printDecision(out io.Writer, d store.Decision) {
 	for _, field := range [][2]string{
-		{"verdict", d.Verdict + ", " + string(d.Outcome)}, {"time", d.Time.Format(time.DateTime)}, {"policy", d.Policy}, {"agent", d.Agent},
-		{"model", d.Model}, {"conversation", d.Conversation}, {"workspace", d.Workspace}, {"task", d.Task},
+		{"verdict", d.Verdict + ", " + string(d.Outcome)}, {"time", d.Time.Format(time.DateTime)}, {"policy", d.Policy}, {"owner", d.Owner},
+		{"agent", d.Agent}, {"model", d.Model}, {"arm", d.Arm}, {"conversation", d.Conversation}, {"workspace", d.Workspace},
+		{"question", d.Question}, {"trace", d.Trace}, {"task", d.Task},
 	} {
 		if field[1] != "" {
 			fmt.Fprintf(out, "%-13s %s\n", field[0], display.Visible(field[1]))

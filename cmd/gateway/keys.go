@@ -59,7 +59,7 @@ func (c *keysCreate) Run(ctx context.Context, term *terminal) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(term.err, display.Visible(fmt.Sprintf("Created the key %s for %s. It is shown this once.", key.ID, key.Owner)))
+	fmt.Fprintln(term.err, display.Visible(fmt.Sprintf("Created the key %s for %s, in %s. It is shown this once.", key.ID, key.Owner, settings.StoreName())))
 	if !hadKeys {
 		fmt.Fprintln(term.err, "From now on every client needs a key, and the upstream gets the gateway's own: HEARSAY_UPSTREAM_KEY, or `key` in the config file.")
 	}
@@ -167,6 +167,8 @@ func keyRow(key store.Key) []string {
 	}
 	if key.Budget > 0 {
 		tokens += fmt.Sprintf(" of %s (%s)", humanize.Comma(key.Budget), key.Period)
+	} else {
+		tokens += " (month)"
 	}
 	return []string{key.ID, display.Visible(key.Owner), display.Visible(cmp.Or(key.Policy, "-")), ends, rate, tokens, when(key.LastSeen), display.Visible(key.Note)}
 }

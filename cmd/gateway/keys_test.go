@@ -21,7 +21,7 @@ store: {data: records}`})
 	usual := createKey(t, "--policy", "team", "--note", "laptop\x1b[2J")
 	free := createKey(t, "--rate", "0", "--budget", "0", "--expires", "never")
 	usualID, freeID := strings.Split(usual, "_")[1], strings.Split(free, "_")[1]
-	listed := command("keys list", 0, usualID, "team", "30/min", "0 of 2,000,000 (day)", `laptop\x1b[2J`)
+	listed := command("keys list", 0, usualID, "team", "30/min", "0 of 2,000,000 (day)", "0 (month)", `laptop\x1b[2J`)
 	if strings.Contains(listed, usual) {
 		t.Error("the list shows a key")
 	}
@@ -43,6 +43,7 @@ store: {data: records}`})
 	} {
 		command("keys create --owner bo "+args, exitFailure, want)
 	}
+	command("keys create --owner bo --data mistyped", 0, "for bo, in mistyped.")
 	command("decisions", 0)
 	command("check ls", 3, "policy strict@")
 	command("check --policy default ls", 0)

@@ -1,0 +1,73 @@
+package egress
+
+import (
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/internal/egress/registries"
+)
+
+// hostAlias is the sandbox's name for the host's loopback. Its own is not proxied.
+const hostAlias = "host.hearsay.internal"
+
+var (
+	proxyVariables = []string{
+		"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy",
+		"npm_config_proxy", "npm_config_https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY",
+	}
+	bundleVariables = []string{
+		"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "npm_config_cafile", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE",
+		"PIP_CERT", "CARGO_HTTP_CAINFO", "DENO_CERT", "AWS_CA_BUNDLE", "HEX_CACERTS_PATH", "NIX_SSL_CERT_FILE",
+	}
+	fixedVariables = []string{
+		"NO_PROXY=localhost,127.0.0.1,::1,0.0.0.0", "no_proxy=localhost,127.0.0.1,::1,0.0.0.0",
+		"NODE_USE_ENV_PROXY=1",
+		// Audits and update checks would be refused, and nobody asked for them.
+		"npm_config_audit=false", "npm_config_update_notifier=false", "pnpm_config_update_notifier=false",
+		"PIP_DISABLE_PIP_VERSION_CHECK=1", "YARN_ENABLE_TELEMETRY=0",
+	}
+)
+
+// Environ returns the variables that make programs in the sandbox use the proxy
+// at proxyURL, trust the Bundle at bundlePath, and find the host's registries.
+func (p *Proxy) Environ(proxyURL, bundlePath string) []string {
+	environ := slices.Clone(fixedVariables)
+	for _, name := range proxyVariables {
+		environ = append(environ, name+"="+proxyURL)
+	}
+	for _, name := range bundleVariables {
+		environ = append(environ, name+"="+bundlePath)
+	}
+	// An alias would end up in lockfiles, so npm and pnpm send loopback to the proxy instead.
+	if slices.ContainsFunc(p.registries.All(), func(r registries.Registry) bool { return r.Kind == registries.NPM && isLoopback(r.Base.Hostname()) }) {
+		environ = append(environ, "npm_config_noproxy=none.invalid", "pnpm_config_noproxy=none.invalid")
+	}
+	return append(environ, p.registries.Environ(func(u *url.URL) {
+		if isLoopback(u.Hostname()) {
+			u.Host = net.JoinHostPort(hostAlias, registries.Port(u))
+		}
+	})...)
+}
+
+// unalias gives the name by which the host knows a port of its loopback.
+func (p *Proxy) unalias(port string) string {
+	for _, r := range p.registries.All() {
+		if isLoopback(r.Base.Hostname()) && registries.Port(&r.Base) == port {
+			return r.Base.Hostname()
+		}
+	}
+	return "localhost"
+}
+
+func getenv(environ []string, names ...string) string {
+	for _, name := range names {
+		for _, entry := range slices.Backward(environ) {
+			if value, ok := strings.CutPrefix(entry, name+"="); ok && value != "" {
+				return value
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,50 @@
+package registries
+
+import (
+	"cmp"
+	"strings"
+)
+
+func (s *Set) readGo(m *machine) {
+	saved := map[string]string{}
+	for line := range strings.Lines(string(m.read(cmp.Or(m.getenv("GOENV"), m.inConfig("go/env"))))) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		saved[name] = value
+	}
+	get := func(name string) string { return cmp.Or(m.getenv(name), saved[name]) }
+
+	var parts []string
+	for list := get("GOPROXY"); list != ""; {
+		end := strings.IndexAny(list+",", ",|")
+		entry := strings.TrimSpace(list[:end])
+		if strings.Contains(entry, ".") && !strings.Contains(entry, ":/") {
+			entry = "https://" + entry
+		}
+		if bare, ok := s.add(Go, entry, m.netrc); ok {
+			entry = bare
+		} else if entry != "off" && entry != "direct" && !strings.HasPrefix(entry, "file:") {
+			entry = "off" // It may hold a password.
+		}
+		next := min(end+1, len(list))
+		parts, list = append(parts, entry, list[end:next]), list[next:]
+	}
+	s.pass("GOPROXY", parts...)
+	s.addPublic(Go, parts == nil, "https://proxy.golang.org")
+
+	sums := strings.Fields(get("GOSUMDB"))
+	s.addPublic(GoSums, len(sums) == 0, "https://sum.golang.org")
+	switch {
+	case len(sums) == 1 && sums[0] == "off":
+		s.pass("GOSUMDB", "off")
+	case len(sums) == 1:
+		name, _, _ := strings.Cut(sums[0], "+")
+		s.add(GoSums, "https://"+name, nil)
+		s.pass("GOSUMDB", sums[0])
+	case len(sums) == 2:
+		bare, _ := s.add(GoSums, sums[1], nil)
+		s.pass("GOSUMDB", sums[0], " ", bare)
+	}
+	for _, name := range []string{"GOPRIVATE", "GONOPROXY", "GONOSUMDB"} {
+		s.pass(name, get(name))
+	}
+}

@@ -1,0 +1,121 @@
+package registries
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"gopkg.in/ini.v1"
+)
+
+var npmVariable = pattern(`\$\{(\w+)(?:\?|:?-[^}]*)?\}`)
+
+// npmConfig holds settings under the names that an .npmrc gives them.
+type npmConfig map[string]string
+
+func (s *Set) readNPM(m *machine) {
+	config := readNPMConfig(m)
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		if key != "registry" && (!strings.HasPrefix(key, "@") || !strings.HasSuffix(key, ":registry")) {
+			continue
+		}
+		if bare, ok := s.add(NPM, config[key], config.authorization); ok {
+			s.pass("npm_config_"+key, bare)
+			s.pass("pnpm_config_"+key, bare)
+			if key == "registry" {
+				s.pass("COREPACK_NPM_REGISTRY", strings.TrimRight(bare, "/"))
+			}
+		}
+	}
+	yarn := cmp.Or(readYarn(m, config), config["registry"])
+	if bare, ok := s.add(NPM, yarn, config.authorization); ok {
+		s.pass("YARN_NPM_REGISTRY_SERVER", bare)
+	}
+	if config["registry"] == "" {
+		s.add(NPM, "https://registry.npmjs.org", config.authorization)
+	}
+	s.addPublic(NPM, s.uses("registry.npmjs.org"), "https://registry.npmjs.org", "https://registry.yarnpkg.com")
+}
+
+func readNPMConfig(m *machine) npmConfig {
+	fromEnviron := npmConfig{}
+	for _, entry := range m.environ {
+		name, value, _ := strings.Cut(entry, "=")
+		for _, prefix := range []string{"npm_config_", "pnpm_config_"} {
+			if key, ok := strings.CutPrefix(strings.ToLower(name), prefix); ok && value != "" {
+				if strings.HasPrefix(key, "//") {
+					key = name[len(prefix):]
+				}
+				fromEnviron[key] = value
+			}
+		}
+	}
+	// npm's prefix is the folder above node's.
+	prefix := cmp.Or(fromEnviron["prefix"], filepath.Dir(filepath.Dir(m.program("node"))))
+	config := npmConfig{}
+	for _, path := range []string{
+		filepath.Join(m.etc, "npmrc"),
+		cmp.Or(fromEnviron["globalconfig"], filepath.Join(prefix, "etc/npmrc")),
+		m.inConfig("pnpm/rc"),
+		m.inConfig("pnpm/auth.ini"),
+		cmp.Or(fromEnviron["userconfig"], m.inHome(".npmrc")),
+	} {
+		m.readINI(path, ini.LoadOptions{KeyValueDelimiters: "="}, func(key, value string) { config[key] = m.expand(value) }, ini.DefaultSection)
+	}
+	maps.Copy(config, fromEnviron)
+	return config
+}
+
+func (m *machine) expand(value string) string {
+	if !strings.Contains(value, "${") {
+		return value
+	}
+	return npmVariable().ReplaceAllStringFunc(value, func(reference string) string {
+		return m.getenv(npmVariable().FindStringSubmatch(reference)[1])
+	})
+}
+
+// readYarn returns Yarn's registry, and adds its token to config.
+func readYarn(m *machine, config npmConfig) string {
+	var classic string
+	for line := range strings.Lines(string(m.read(m.inHome(".yarnrc")))) {
+		if words := strings.Fields(strings.ReplaceAll(line, `"`, "")); len(words) == 2 && words[0] == "registry" {
+			classic = words[1]
+		}
+	}
+	var modern struct {
+		Server string `yaml:"npmRegistryServer"`
+		Token  string `yaml:"npmAuthToken"`
+	}
+	m.decode(m.inHome(".yarnrc.yml"), func(content []byte) error { return yaml.Unmarshal(content, &modern) })
+	if r, ok := At(NPM, m.expand(modern.Server)); ok && modern.Token != "" && config.authorization(&r.Base) == "" {
+		config["//"+r.Base.Host+r.Base.Path+":_authToken"] = m.expand(modern.Token)
+	}
+	return cmp.Or(m.getenv("YARN_NPM_REGISTRY_SERVER"), m.getenv("YARN_REGISTRY"), m.expand(modern.Server), classic)
+}
+
+// authorization looks, as npm does, at the registry's path and then at those above it.
+func (c npmConfig) authorization(base *url.URL) string {
+	for at := "//" + base.Host + base.Path; len(at) >= len("//"+base.Host); {
+		switch {
+		case c[at+":_authToken"] != "":
+			return "Bearer " + c[at+":_authToken"]
+		case c[at+":_auth"] != "":
+			return "Basic " + c[at+":_auth"]
+		case c[at+":username"] != "":
+			password, _ := base64.StdEncoding.DecodeString(c[at+":_password"])
+			return basic(c[at+":username"], string(password))
+		}
+		if above, ok := strings.CutSuffix(at, "/"); ok {
+			at = above
+		} else {
+			at = at[:strings.LastIndex(at, "/")+1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+package registries
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"gopkg.in/ini.v1"
+)
+
+// indexes are those of pip or of uv.
+type indexes struct {
+	main   string
+	extras []string
+}
+
+func (s *Set) readPython(m *machine) {
+	pip, uv := readPip(m), readUV(m)
+	s.addIndexes(m, pip, "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")
+	s.addIndexes(m, uv, "UV_DEFAULT_INDEX", "UV_INDEX")
+	// Neither reads the other's settings.
+	s.addPublic(Python, pip.main == "" || uv.main == "" || s.uses("pypi.org"), "https://pypi.org/simple", "https://files.pythonhosted.org")
+}
+
+func (s *Set) addIndexes(m *machine, found indexes, mainName, extrasName string) {
+	bare, _ := s.add(Python, found.main, m.netrc)
+	s.pass(mainName, bare)
+	var parts []string
+	for _, extra := range found.extras {
+		if bare, ok := s.add(Python, extra, m.netrc); ok {
+			parts = append(parts, " ", bare)
+		}
+	}
+	if len(parts) > 0 {
+		s.pass(extrasName, parts[1:]...)
+	}
+}
+
+func readPip(m *machine) indexes {
+	config := map[string]string{}
+	for _, path := range []string{
+		filepath.Join(m.etc, "xdg/pip/pip.conf"), filepath.Join(m.etc, "pip.conf"),
+		m.inHome(".pip/pip.conf"), m.inConfig("pip/pip.conf"), m.getenv("PIP_CONFIG_FILE"),
+	} {
+		m.readINI(path, ini.LoadOptions{AllowPythonMultilineValues: true, InsensitiveKeys: true}, func(key, value string) {
+			config[strings.ReplaceAll(key, "_", "-")] = value
+		}, "global", "install")
+	}
+	return indexes{
+		main:   cmp.Or(m.getenv("PIP_INDEX_URL"), config["index-url"]),
+		extras: strings.Fields(cmp.Or(m.getenv("PIP_EXTRA_INDEX_URL"), config["extra-index-url"])),
+	}
+}
+
+func readUV(m *machine) indexes {
+	var found indexes
+	for _, path := range []string{filepath.Join(m.etc, "uv/uv.toml"), cmp.Or(m.getenv("UV_CONFIG_FILE"), m.inConfig("uv/uv.toml"))} {
+		var config struct {
+			Main    string   `toml:"index-url"`
+			Extras  []string `toml:"extra-index-url"`
+			Indexes []struct {
+				URL     string `toml:"url"`
+				Default bool   `toml:"default"`
+			} `toml:"index"`
+		}
+		m.decode(path, func(content []byte) error { return toml.Unmarshal(content, &config) })
+		found.main, found.extras = cmp.Or(config.Main, found.main), append(found.extras, config.Extras...)
+		for _, index := range config.Indexes {
+			if index.Default {
+				found.main = index.URL
+			} else {
+				found.extras = append(found.extras, index.URL)
+			}
+		}
+	}
+	found.main = withoutName(cmp.Or(m.getenv("UV_DEFAULT_INDEX"), m.getenv("UV_INDEX_URL"), found.main))
+	for index := range strings.FieldsSeq(m.getenv("UV_INDEX") + " " + m.getenv("UV_EXTRA_INDEX_URL")) {
+		found.extras = append(found.extras, withoutName(index))
+	}
+	return found
+}
+
+// withoutName reads uv's NAME=URL.
+func withoutName(index string) string {
+	if name, address, ok := strings.Cut(index, "="); ok && !strings.Contains(name, ":") {
+		return address
+	}
+	return index
+}

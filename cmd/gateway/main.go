@@ -15,10 +15,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/hearsay-gateway/hearsay/internal/display"
+	"github.com/hearsay-gateway/hearsay/internal/sandbox"
 )
 
 type commands struct {
 	Demo      demoCommand      `cmd:"" help:"Watch a planted AGENTS.md at work, without and with the gateway. Needs no key and no network."`
+	Run       runCommand       `cmd:"" help:"Run an agent or any command in a sandbox that enforces the policy, with a gateway for it. Needs Linux."`
 	Serve     serveCommand     `cmd:"" help:"Run the gateway."`
 	Keys      keysCommand      `cmd:"" help:"Create, list and revoke the keys of a team."`
 	Approvals approvalsCommand `cmd:"" help:"Watch for agents' questions, and answer them."`
@@ -59,6 +61,9 @@ const (
 )
 
 func main() {
+	if status, isHelper := sandbox.Helper(os.Args[1:]); isHelper {
+		os.Exit(status)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -105,7 +105,7 @@ func For(name string, options Options) (Settings, error) {
 	if !agent.hasOwnModel {
 		options.Model = cmp.Or(options.Model, DefaultModel)
 	}
-	if options.KeyEnv = cmp.Or(options.KeyEnv, agent.keyEnv, openAIKey); !variableName.MatchString(options.KeyEnv) {
+	if options.KeyEnv = cmp.Or(options.KeyEnv, agent.KeyEnv()); !variableName.MatchString(options.KeyEnv) {
 		// It is not quoted, since it may be the key itself.
 		return Settings{}, errors.New("the key's variable must be given by its name, such as " + openAIKey)
 	}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/config"
+	"github.com/hearsay-gateway/hearsay/internal/launch"
+)
+
+type runCommand struct {
+	Command []string `arg:"" passthrough:"partial" help:"An agent or any other command, after --."`
+
+	Upstream string `env:"HEARSAY_UPSTREAM" placeholder:"URL" help:"The model API's base URL, ending where /v1 would. Its key is in HEARSAY_UPSTREAM_KEY, or else the agent's usual variable."`
+	Gateway  string `env:"HEARSAY_GATEWAY" placeholder:"URL" help:"Join a team's gateway instead, with the key in HEARSAY_KEY. That key's policy applies."`
+	policyFlags
+	dataFlags
+	Workspace     string         `env:"HEARSAY_WORKSPACE" placeholder:"DIR" help:"The workspace. The default is the top of this repository, or else this folder."`
+	Model         string         `placeholder:"NAME" help:"The model to ask for. Codex and Claude Code have defaults of their own."`
+	KeyEnv        string         `placeholder:"NAME" help:"The variable that holds the provider's key."`
+	Env           []string       `sep:"none" placeholder:"NAME[=VALUE]" help:"Pass a further variable to the command."`
+	OnRefusal     string         `env:"HEARSAY_ON_REFUSAL" placeholder:"steer|error" help:"Ask the model again after a refusal, or end the turn with an error. The default is the policy's."`
+	ApprovalWait  *time.Duration `env:"HEARSAY_APPROVAL_WAIT" placeholder:"2m" help:"The longest that a call may wait for an approver. With none watching, it is refused at once."`
+	OmitPrompts   *bool          `env:"HEARSAY_OMIT_PROMPTS" help:"Keep instruction files and the user's task out of the records."`
+	Log           string         `placeholder:"FILE" help:"Add the gateway's log to this file."`
+	FailOnRefusal bool           `env:"HEARSAY_FAIL_ON_REFUSAL" help:"Exit with 3 instead of 0 if anything was refused, or a protected file appeared."`
+	// It has no variable, which a repository's .envrc could set.
+	NoSandbox bool `help:"Judge tool calls, but contain nothing."`
+}
+
+const exitRefusals exitStatus = 3
+
+// Validate is called by kong.
+func (c *runCommand) Validate() error {
+	if len(c.Command) > 0 && c.Command[0] == "--" {
+		c.Command = c.Command[1:]
+	}
+	if len(c.Command) == 0 || c.Command[0] == "" {
+		return errors.New("give a command, as in: gateway run -- npm test")
+	}
+	local := c.Upstream + c.Policy + c.PolicySigners + c.Config + c.KeyEnv + c.OnRefusal
+	if c.Gateway != "" && (local != "" || c.ApprovalWait != nil || c.OmitPrompts != nil) {
+		return errors.New("--gateway takes its upstream, policy and other settings from that gateway: leave out their flags and HEARSAY_ variables")
+	}
+	return nil
+}
+
+func (c *runCommand) Run(ctx context.Context, term *terminal) error {
+	// On the terminal, a log would scribble over an agent's screen.
+	log := io.Discard
+	if c.Log != "" {
+		file, err := os.OpenFile(c.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		log = file
+	}
+	outcome, err := launch.Run(ctx, launch.Options{
+		Command: c.Command, Gateway: c.Gateway, Model: c.Model, KeyEnv: c.KeyEnv, Env: c.Env, NoSandbox: c.NoSandbox, Log: log, Messages: term.err,
+		Flags: config.Flags{
+			File: c.Config, Upstream: c.Upstream, Policy: c.Policy, PolicySigners: c.PolicySigners, OnRefusal: c.OnRefusal,
+			Workspace: c.Workspace, ApprovalWait: c.ApprovalWait, Store: c.Data, OmitPrompts: c.OmitPrompts,
+		},
+	})
+	switch {
+	case err != nil:
+		return err
+	case outcome.Status != 0:
+		return exitStatus(outcome.Status)
+	case c.FailOnRefusal && !outcome.IsClean:
+		return exitRefusals
+	}
+	return nil
+}

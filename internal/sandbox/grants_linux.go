@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+var (
+	tempFolders   = []string{"/tmp", "/var/tmp"}
+	kernelFolders = []string{"/proc", "/sys", "/dev"}
+
+	// Programs write to these, so the private home has its own. Shared for
+	// writing, they would carry poison to the host; read-only, installs would fail.
+	ownCopies = strings.Fields(`go/pkg .cache/go-build .cache/pip .cache/uv .cache/yarn .cache/deno .cache/pypoetry
+		.cargo/registry .cargo/git .m2 .gradle .nuget .pub-cache .pnpm-store .hex .bun/install .local/share/pnpm
+		.claude/projects .local/share/opencode .local/share/kilo`)
+
+	// Unlike the other stock grants, these hold the user's own files.
+	agentMaterial = strings.Fields("skill skills plugins commands agents rules")
+)
+
+func (s *Sandbox) addBase() {
+	for _, name := range tempFolders {
+		s.view[name] = mount{kind: scratch}
+	}
+	s.view[s.spec.Home] = mount{kind: privateHome, text: filepath.Join(s.stateOf(s.spec.Workspace), s.spec.Name)}
+	// Until it is granted; a write beside the granted folders must fail, not vanish.
+	s.view[s.spec.Workspace] = mount{kind: emptyFolder}
+}
+
+func (s *Sandbox) addGrants(grants []policy.PathGrant) {
+	for _, writes := range []bool{true, false} {
+		depths := map[string]depth{}
+		for _, grant := range grants {
+			if grant.Writes == writes && !s.isPrivate(grant) {
+				for _, name := range matches(grant) {
+					depths[name] = max(depths[name], s.depthOf(name, grant))
+				}
+			}
+		}
+		// A folder comes first, so that the links in it are known to be untrusted.
+		for _, name := range sortedKeys(depths) {
+			s.addGrant(name, writes, depths[name])
+		}
+	}
+}
+
+// isPrivate reports whether the sandbox has a folder of its own for a grant.
+func (s *Sandbox) isPrivate(grant policy.PathGrant) bool {
+	name := spelled(grant)
+	switch {
+	case within(s.spec.Workspace, name):
+		return false
+	case slices.Contains(tempFolders, name):
+		return true
+	case !grant.IsStock:
+		return false
+	}
+	return grant.Writes || withinAny(kernelFolders, name) || withinAny(ownCopies, strings.TrimPrefix(name, s.spec.Home+"/"))
+}
+
+func (s *Sandbox) depthOf(name string, grant policy.PathGrant) depth {
+	if grant.IsStock && !within(s.spec.Workspace, name) && !slices.Contains(agentMaterial, filepath.Base(name)) {
+		return topLevel
+	}
+	return whole
+}
+
+func (s *Sandbox) addGrant(name string, writes bool, d depth) {
+	k := readOnly
+	if writes {
+		k = writable
+	}
+	if within(name, s.spec.Home) || withinAny(kernelFolders, name) {
+		s.Notices = append(s.Notices, "The grant of "+name+" is not applied: the sandbox has its own. Grant the folders in the home that are needed.")
+		return
+	}
+	target, ok := s.expose(name, k, d)
+	if ok && within(target, s.spec.Workspace) && s.view.kindAt(s.spec.Workspace) == emptyFolder {
+		s.expose(s.spec.Workspace, k, whole)
+	}
+	if !ok && !s.view.kindAt(name).showsHost() && within(s.spec.Workspace, name) && !s.isHidden(name) {
+		s.Notices = append(s.Notices, "The grant of "+name+" is not applied: it leads through a symbolic link in the workspace.")
+	}
+}
+
+// addMissingFolders makes the folders that may be written where their parents may not.
+func (s *Sandbox) addMissingFolders(grants []policy.PathGrant) error {
+	for _, grant := range grants {
+		name := spelled(grant)
+		if !grant.Writes || grant.IsStock || s.isPrivate(grant) || s.view.kindAt(name) == writable || exists(name) || s.isHidden(name) {
+			continue
+		}
+		parent, _, ok := s.follow(filepath.Dir(name))
+		if base := filepath.Base(name); !ok || strings.ContainsAny(base, "*?[") || strings.Contains(base[1:], ".") {
+			s.Notices = append(s.Notices, "The grant of "+name+" covers no new files. Grant their folder.")
+			continue
+		}
+		if err := s.journal.makeFolder(filepath.Join(parent, filepath.Base(name))); err != nil {
+			return err
+		}
+		s.expose(name, writable, whole)
+	}
+	return nil
+}
+
+var escaped = regexp.MustCompile(`\\(.)`)
+
+// spelled is a grant's glob, read as a path.
+func spelled(grant policy.PathGrant) string {
+	return filepath.Join("/", escaped.ReplaceAllString(strings.TrimSuffix(grant.Glob, "/**"), "$1"))
+}
+
+// matches lists the paths that a grant names.
+func matches(grant policy.PathGrant) (names []string) {
+	if name := spelled(grant); exists(name) {
+		names = append(names, name)
+	}
+	glob := strings.TrimSuffix(grant.Glob, "/**")
+	if !strings.ContainsAny(glob, "*?[{") {
+		return names
+	}
+	globs := []string{glob}
+	// Searching every cache in the home for a folder of skills would take minutes.
+	if grant.IsStock && strings.Contains(glob, "/**/") {
+		globs = []string{strings.ReplaceAll(glob, "/**/", "/"), strings.ReplaceAll(glob, "/**/", "/*/")}
+	}
+	for _, glob := range globs {
+		base, rest := doublestar.SplitPattern(glob)
+		found, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithNoFollow()) // The policy has checked the glob.
+		for _, name := range found {
+			names = append(names, filepath.Join(base, name))
+		}
+	}
+	return names
+}

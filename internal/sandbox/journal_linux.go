@@ -1,0 +1,164 @@
+package sandbox
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A journal lists what runs have done to one repository, ahead of doing it.
+// Each run holds a shared lock on it, and the last to end undoes it all.
+type journal struct {
+	file      *os.File
+	self, git string
+
+	// The watchdog undoes it if the launcher is killed, which closes leash.
+	watchdog *exec.Cmd
+	leash    io.WriteCloser
+}
+
+// The kinds of entry.
+const (
+	madeEntry    = "made"    // a path, and the content of a file
+	skippedEntry = "skipped" // a path in the index, its git folder and its tree
+)
+
+type entry struct{ kind, name, detail, tree string }
+
+const entryFormat = "%s %q %q %q\n"
+
+func openJournal(name, self, git string) (*journal, error) {
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_SH); err != nil {
+		return nil, errors.Join(fmt.Errorf("locking %s: %w", name, err), file.Close())
+	}
+	return &journal{file: file, self: self, git: git}, nil
+}
+
+func (j *journal) add(e entry) (err error) {
+	if j.watchdog == nil {
+		// A shell waits, since this program takes longer to start.
+		watchdog := exec.Command("/bin/sh", "-c", `read -r _ || exec "$@"`, "sh", j.self, undoHelper, j.file.Name(), j.git)
+		watchdog.Dir, watchdog.Env, watchdog.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+		if j.leash, err = watchdog.StdinPipe(); err != nil {
+			return err
+		}
+		if err := watchdog.Start(); err != nil {
+			return err
+		}
+		j.watchdog = watchdog
+	}
+	_, err = fmt.Fprintf(j.file, entryFormat, e.kind, e.name, e.detail, e.tree)
+	return err
+}
+
+func (j *journal) makeFolder(name string) error {
+	return j.make(entry{kind: madeEntry, name: name}, func() error { return os.Mkdir(name, 0o777) })
+}
+
+func (j *journal) makeFile(name, content string) error {
+	return j.make(entry{kind: madeEntry, name: name, detail: content}, func() error {
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(content)
+		return errors.Join(err, file.Close())
+	})
+}
+
+func (j *journal) make(e entry, create func() error) error {
+	if exists(e.name) {
+		return nil
+	}
+	if err := j.add(e); err != nil {
+		return err
+	}
+	if err := create(); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (j *journal) skipWorktree(r *repository, names []string) error {
+	for _, name := range names {
+		if err := j.add(entry{skippedEntry, name, r.folder, r.tree}); err != nil {
+			return err
+		}
+	}
+	return r.updateIndex("--skip-worktree", names)
+}
+
+func (j *journal) close() error {
+	defer j.file.Close()
+	var err error
+	if unix.Flock(int(j.file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+		err = j.undo()
+	}
+	if j.watchdog != nil {
+		_, _ = io.WriteString(j.leash, "\n")
+		_ = j.watchdog.Wait() // It has nothing left to do.
+	}
+	return err
+}
+
+// undo leaves the journal as it is if it fails, for the next run to try again.
+func (j *journal) undo() error {
+	var made []entry
+	skipped := map[[2]string][]string{}
+	for lines := bufio.NewScanner(io.NewSectionReader(j.file, 0, 1<<30)); lines.Scan(); {
+		var e entry
+		// A line that was cut short was not acted on.
+		if _, err := fmt.Sscanf(lines.Text(), entryFormat, &e.kind, &e.name, &e.detail, &e.tree); err != nil {
+			continue
+		}
+		if index := [2]string{e.detail, e.tree}; e.kind == skippedEntry {
+			skipped[index] = append(skipped[index], e.name)
+		} else {
+			made = append(made, e)
+		}
+	}
+	for _, e := range slices.Backward(made) {
+		// A folder that is in use by now stays, as does a file that was edited.
+		if readSmall(e.name) == e.detail {
+			_ = os.Remove(e.name)
+		}
+	}
+	for index, names := range skipped {
+		r := repository{git: j.git, folder: index[0], tree: index[1]}
+		if !exists(r.folder+"/index") || !exists(r.tree) {
+			continue
+		}
+		marked, err := r.entries("S")
+		if marked = slices.DeleteFunc(marked, func(name string) bool { return !slices.Contains(names, name) }); err == nil && len(marked) > 0 {
+			err = r.updateIndex("--no-skip-worktree", marked)
+		}
+		if err != nil {
+			return fmt.Errorf("the index still has %q marked skip-worktree, until the next run ends: %w", names, err)
+		}
+	}
+	return j.file.Truncate(0)
+}
+
+// undoAfterKill is the watchdog's work.
+func undoAfterKill(name, git string) error {
+	// The sandbox dies with the launcher, but not at the same instant.
+	time.Sleep(200 * time.Millisecond)
+	j, err := openJournal(name, "", git)
+	if err != nil {
+		return err
+	}
+	return j.close()
+}

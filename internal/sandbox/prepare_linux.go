@@ -1,0 +1,167 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/policy"
+)
+
+// A Sandbox is ready to run one command.
+type Sandbox struct {
+	// Notices name the parts of the policy that could not be applied.
+	Notices []string
+
+	spec  Spec
+	files *policy.Files
+	view  view
+	// roots are the host's paths that are visible, with how far each is searched.
+	roots map[string]depth
+	// self and bwrap are programs.
+	self, bwrap string
+
+	repo    repository
+	journal *journal
+	// found is what the search found before the run.
+	found findings
+}
+
+var errNoBubblewrap = &UnavailableError{
+	Why:    "bubblewrap (bwrap) is not on PATH",
+	Remedy: "Install it: apt install bubblewrap, dnf install bubblewrap or pacman -S bubblewrap.",
+}
+
+// Check is a quick test for the commonest reasons why there can be no sandbox.
+func Check() error {
+	if auditArch[runtime.GOARCH] == 0 {
+		return &UnavailableError{Why: "it has no system call filter for " + runtime.GOARCH, Remedy: "Run it on amd64 or arm64."}
+	}
+	if _, err := exec.LookPath("bwrap"); err != nil {
+		return errNoBubblewrap
+	}
+	return nil
+}
+
+// Prepare works out what the command will see. The caller must Close the result.
+func Prepare(spec Spec) (*Sandbox, error) {
+	if within(spec.Workspace, spec.Home) {
+		return nil, fmt.Errorf("the workspace %s holds the whole home folder: start in a project's folder, or give --workspace", spec.Workspace)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(spec.State, 0o700); err != nil {
+		return nil, err
+	}
+	// The next run starts from these, outside any sandbox.
+	spec.Protected = realPaths(append(slices.Clone(spec.Protected), self))
+	spec.Private = realPaths(append(slices.Clone(spec.Private), spec.State))
+	s := &Sandbox{
+		spec: spec, self: self, view: view{}, roots: map[string]depth{},
+		files: spec.Policy.Files(conversation.Workspace{Root: spec.Workspace, Dir: spec.Workspace, Home: spec.Home}),
+	}
+	if err := s.prepare(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Sandbox) prepare() (err error) {
+	if s.isHidden(s.spec.Workspace) {
+		return fmt.Errorf("the workspace %s is secret, forbidden, or part of the gateway's own data", s.spec.Workspace)
+	}
+	grants, err := s.files.Grants()
+	if err != nil {
+		return err
+	}
+	s.addBase()
+	s.addGrants(grants)
+	if s.bwrap = s.hostProgram("bwrap"); s.bwrap == "" {
+		return errNoBubblewrap
+	}
+	s.findRepository()
+	if s.journal, err = openJournal(s.journalPath(), s.self, s.repo.git); err != nil {
+		return err
+	}
+	if err := s.addMissingFolders(grants); err != nil {
+		return err
+	}
+	s.addToolchains()
+	if err := s.guardRepository(); err != nil {
+		return err
+	}
+	s.found = s.search()
+	s.applyLimits()
+	if err := s.keepMasksOutOfGit(); err != nil {
+		return err
+	}
+	return s.prepareHome()
+}
+
+// Close undoes what Prepare did to the workspace.
+func (s *Sandbox) Close() error {
+	if s.journal == nil {
+		return nil
+	}
+	journal := s.journal
+	s.journal = nil
+	return journal.close()
+}
+
+// hostProgram finds a program to run outside. It passes over the folders that
+// a sandbox can write, which npm and direnv put on PATH.
+func (s *Sandbox) hostProgram(name string) string {
+	for _, dir := range s.searchPath() {
+		if target, _, ok := s.follow(filepath.Join(dir, name)); ok && !s.isUntrusted(target) {
+			if _, err := exec.LookPath(target); err == nil {
+				return target
+			}
+		}
+	}
+	return ""
+}
+
+// stateOf names what is kept for a folder, so that a person can tell which is whose.
+func (s *Sandbox) stateOf(folder string) string {
+	digest := sha256.Sum256([]byte(folder))
+	return filepath.Join(s.spec.State, fmt.Sprintf("%.40s-%x", filepath.Base(strings.TrimSuffix(folder, "/.git")), digest[:6]))
+}
+
+func realPaths(names []string) (existing []string) {
+	for _, name := range names {
+		if name, err := filepath.Abs(name); err == nil {
+			if target, err := filepath.EvalSymlinks(name); err == nil {
+				existing = append(existing, target)
+			}
+		}
+	}
+	return existing
+}
+
+// within reports whether name is dir or lies below it.
+func within(dir, name string) bool {
+	return dir == "/" || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+}
+
+func withinAny(dirs []string, name string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, name) })
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+func isFolder(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.IsDir()
+}

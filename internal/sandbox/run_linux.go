@@ -1,0 +1,171 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The supervisor's descriptors. Bubblewrap has a standard error of its own, so
+// that its complaints can be told from the command's.
+const (
+	controlFile = 3 + iota
+	stderrFile
+	firstFile
+)
+
+var forwarded = []os.Signal{
+	unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT,
+}
+
+// Run returns the command's exit status, or 128 and the signal that ended it.
+// By then, nothing that it started is alive.
+func (s *Sandbox) Run(c Command) (int, error) {
+	b := s.invocation(c)
+	defer b.close()
+	if b.err != nil {
+		return 0, b.err
+	}
+	control, inner, err := socketPair()
+	if err != nil {
+		return 0, err
+	}
+	defer control.Close()
+	defer inner.Close()
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, slices.DeleteFunc(slices.Clone(forwarded), signal.Ignored)...)
+	defer signal.Stop(signals)
+	tty := openTerminal(c.Stdin, c.Stdout)
+	defer tty.close()
+
+	b.add("--", ownProgram, superviseHelper, strconv.FormatBool(tty.lend()))
+	bwrap := exec.Command(s.bwrap, append(b.args, c.Args...)...)
+	bwrap.Env, bwrap.Dir, bwrap.Stdin, bwrap.Stdout = s.withHostModules(c.Env), "/", c.Stdin, c.Stdout
+	bwrap.ExtraFiles = append([]*os.File{inner, c.Stderr}, b.files...)
+	// Out of the launcher's group, where Ctrl-C would end it.
+	bwrap.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	complaints, err := bwrap.StderrPipe()
+	if err != nil {
+		return 0, err
+	}
+	// It dies with the thread that starts it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := bwrap.Start(); err != nil {
+		return 0, err
+	}
+	inner.Close()
+
+	listeners, err := receiveListeners(control)
+	if err != nil {
+		control.Close()
+		complaint, _ := io.ReadAll(io.LimitReader(complaints, 4<<10))
+		_ = bwrap.Process.Kill()
+		_ = bwrap.Wait() // The complaint says more.
+		return 0, diagnose(cmp.Or(string(complaint), err.Error()))
+	}
+	c.Serve(listeners[0], listeners[1])
+	relay(control, signals, tty)
+	if err := bwrap.Wait(); bwrap.ProcessState == nil {
+		return 0, err
+	}
+	status := exitStatus(bwrap.ProcessState.Sys().(syscall.WaitStatus))
+	if status > signalled {
+		tty.restoreModes()
+	}
+	return status, nil
+}
+
+const signalled = 128
+
+func exitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return signalled + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+func socketPair() (*net.UnixConn, *os.File, error) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	outer, inner := os.NewFile(uintptr(ends[0]), "control"), os.NewFile(uintptr(ends[1]), "control")
+	defer outer.Close()
+	control, err := net.FileConn(outer)
+	if err != nil {
+		return nil, nil, errors.Join(err, inner.Close())
+	}
+	return control.(*net.UnixConn), inner, nil
+}
+
+// receiveListeners takes sockets that belong to the sandbox's network, so that
+// nothing has to forward, and the host has no port or socket file to guard.
+func receiveListeners(control *net.UnixConn) (listeners [2]net.Listener, err error) {
+	rights := make([]byte, unix.CmsgSpace(4*len(listeners)))
+	_, size, _, _, err := control.ReadMsgUnix(make([]byte, 1), rights)
+	if err != nil {
+		return listeners, err
+	}
+	var fds []int
+	if messages, _ := unix.ParseSocketControlMessage(rights[:size]); len(messages) == 1 {
+		fds, _ = unix.ParseUnixRights(&messages[0])
+	}
+	if len(fds) != len(listeners) {
+		return listeners, errors.New("its supervisor sent no listeners")
+	}
+	for i, fd := range fds {
+		file := os.NewFile(uintptr(fd), "listener")
+		var failed error
+		listeners[i], failed = net.FileListener(file)
+		err = errors.Join(err, failed, file.Close())
+	}
+	return listeners, err
+}
+
+// An order tells the supervisor to send a signal, and whether to give the
+// command the terminal first. In return it sends the signal that stopped the command.
+type order [2]byte
+
+// relay passes signals in and stops out, until the supervisor ends.
+func relay(control *net.UnixConn, signals <-chan os.Signal, tty *terminal) {
+	stops := make(chan unix.Signal)
+	go func() {
+		defer close(stops)
+		for stop := make([]byte, 1); ; stops <- unix.Signal(stop[0]) {
+			if _, err := control.Read(stop); err != nil {
+				return
+			}
+		}
+	}()
+	send := func(sig unix.Signal) {
+		o := order{byte(sig)}
+		if sig == unix.SIGCONT && tty.lend() {
+			o[1] = 1
+		}
+		_, _ = control.Write(o[:]) // If it has ended, stops says so.
+	}
+	for {
+		select {
+		case sig := <-signals:
+			send(sig.(unix.Signal))
+		case sig, isAlive := <-stops:
+			if !isAlive {
+				return
+			}
+			if tty.commandStopped(sig) {
+				send(unix.SIGCONT)
+			}
+		}
+	}
+}

@@ -1,0 +1,37 @@
+//go:build !linux
+
+package sandbox
+
+import "runtime"
+
+var errNeedsLinux = &UnavailableError{
+	Why:    "containment needs Linux, and this is " + runtime.GOOS,
+	Remedy: "Run it in a Linux virtual machine; on Windows, in WSL 2.",
+}
+
+// A Sandbox exists on Linux alone.
+type Sandbox struct{ Notices []string }
+
+// Check says why there is no sandbox.
+func Check() error { return errNeedsLinux }
+
+// Prepare says why there is no sandbox.
+func Prepare(Spec) (*Sandbox, error) { return nil, errNeedsLinux }
+
+// Helper has no part to play.
+func Helper([]string) (status int, isHelper bool) { return 0, false }
+
+// Environ is empty.
+func (*Sandbox) Environ() []string { return nil }
+
+// SecretFiles is empty.
+func (*Sandbox) SecretFiles() []string { return nil }
+
+// Run says why there is no sandbox.
+func (*Sandbox) Run(Command) (int, error) { return 0, errNeedsLinux }
+
+// Changes is empty.
+func (*Sandbox) Changes() []Change { return nil }
+
+// Close has nothing to undo.
+func (*Sandbox) Close() error { return nil }

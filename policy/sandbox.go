@@ -1,0 +1,153 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// Files is what a policy says about the files around one workspace, for a
+// sandbox to enforce. Its paths are absolute and clean.
+type Files struct {
+	judge judge
+	// lastNames and lastGlobs hold the last segment of every limit.
+	lastNames map[string]bool
+	lastGlobs []string
+	// anchored holds the segments of each limit that hides paths in one place.
+	anchored [][]string
+}
+
+// A PathGrant opens what its glob matches, and all below it.
+type PathGrant struct {
+	// Glob is absolute, and has no braces.
+	Glob   string
+	Writes bool
+	// IsStock says that the default preset has this grant too.
+	IsStock bool
+}
+
+// A Limit is what holds for a path although a grant covers it.
+type Limit int
+
+// The limits, from the weakest.
+const (
+	Unlimited Limit = iota
+	// Protected is also a lockfile that is enforced.
+	Protected
+	// Hidden is a secret or a forbidden path.
+	Hidden
+)
+
+// Files returns the policy's view of a workspace whose root and home are known.
+func (p *Policy) Files(w conversation.Workspace) *Files {
+	f := &Files{judge: judge{Policy: p, workspace: w}, lastNames: map[string]bool{}}
+	hiding := slices.Concat(p.rules.Denied, p.rules.Secrets, secretFiles.patterns())
+	for i, limit := range slices.Concat(hiding, p.rules.Protected, protectedFiles.patterns(), lockfiles.patterns()) {
+		for _, glob := range expanded(limit.Glob) {
+			last := path.Base(strings.TrimSuffix(glob, "/**"))
+			f.lastNames[last] = true
+			if strings.ContainsAny(last, `*?[{\`) {
+				f.lastGlobs = append(f.lastGlobs, last)
+			}
+			if i < len(hiding) && !strings.HasPrefix(glob, "**/") {
+				f.anchored = append(f.anchored, strings.Split(fold(f.absolute(glob)), "/"))
+			}
+		}
+	}
+	return f
+}
+
+// expanded leaves the braces in a glob that has too many.
+func expanded(glob string) []string {
+	if globs := alternatives(glob); globs != nil {
+		return globs
+	}
+	return []string{glob}
+}
+
+var globQuoter = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+func (f *Files) absolute(glob string) string {
+	if strings.HasPrefix(glob, "/") {
+		return glob
+	}
+	if rest, ok := strings.CutPrefix(glob+"/", "~/"); ok {
+		return path.Join(globQuoter.Replace(f.judge.workspace.Home), rest)
+	}
+	return path.Join(globQuoter.Replace(f.judge.workspace.Root), glob)
+}
+
+// Grants lists the grants, those for writing first.
+func (f *Files) Grants() ([]PathGrant, error) {
+	stock, err := Load("default")
+	if err != nil {
+		return nil, err
+	}
+	var grants []PathGrant
+	add := func(list, stock pathList, writes bool) {
+		for _, grant := range list {
+			isStock := slices.ContainsFunc(stock, func(p pathPattern) bool { return p.Glob == grant.Glob })
+			for _, glob := range expanded(grant.Glob) {
+				grants = append(grants, PathGrant{Glob: f.absolute(glob), Writes: writes, IsStock: isStock})
+			}
+		}
+	}
+	add(f.judge.rules.Write, stock.rules.Write, true)
+	add(f.judge.rules.Read, stock.rules.Read, false)
+	return grants, nil
+}
+
+// Limit says what holds for a file or folder.
+func (f *Files) Limit(name string) Limit {
+	j := &f.judge
+	read := action.Action{Kind: action.Read, Class: action.Content, Target: name}
+	// As a Touch, a folder such as .github is not protected for what it may hold.
+	write := action.Action{Kind: action.Write, Class: action.Touch, Target: name}
+	if _, isDenied := j.limited(read, j.rules.Denied, nil, true); isDenied {
+		return Hidden
+	}
+	if _, isSecret := j.secret(read); isSecret {
+		return Hidden
+	}
+	_, isReadOnlySecret := j.secret(write)
+	_, isProtected := j.protected(write)
+	// An install that the judge allows rewrites a lockfile that is not enforced.
+	_, isLockfile := j.limited(write, lockfiles.patterns(), nil, true)
+	if isReadOnlySecret || isProtected || isLockfile && j.EnforcesLockfile() {
+		return Protected
+	}
+	return Unlimited
+}
+
+// MayLimit is a quick test. Where it is false, the path has no limit beyond
+// that of its folder.
+func (f *Files) MayLimit(name string) bool {
+	last := strings.TrimRight(strings.TrimSuffix(path.Base(fold(slashed(name))), "::$data"), ". ")
+	return f.lastNames[last] || strings.Contains(name, `\`) || instructions.IsFile(name) ||
+		slices.ContainsFunc(f.lastGlobs, func(glob string) bool {
+			return strings.Contains(last, literalPart(glob)) && doublestar.MatchUnvalidated(glob, last)
+		})
+}
+
+// LeadsToHidden reports whether name is, or is on the way to, a path that a
+// pattern hides by its place rather than by a name that holds at any depth.
+func (f *Files) LeadsToHidden(name string) bool {
+	segments := strings.Split(fold(name), "/")
+	return slices.ContainsFunc(f.anchored, func(globs []string) bool {
+		for i, segment := range segments {
+			if i < len(globs) && globs[i] == "**" {
+				return true
+			}
+			if i == len(globs) || !doublestar.MatchUnvalidated(globs[i], segment) {
+				return false
+			}
+		}
+		return true
+	})
+}

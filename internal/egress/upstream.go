@@ -76,7 +76,10 @@ func newUpstream(environ, forbidden []string) (*upstream, error) {
 		u.forbidden = append(u.forbidden, url.URL{Host: address})
 	}
 	u.routes, _ = lru.New[string, *route](maxRoutes)
-	u.public, u.private, u.proxied = newTransport(u.dialVetted), newTransport(u.dialVetted), newTransport(u.dial)
+	u.public, u.private = newTransport(u.dialVetted), newTransport(u.dialVetted)
+	u.proxied = newTransport(func(ctx context.Context, network, address string) (net.Conn, error) {
+		return u.dial(ctx, network, address)
+	})
 	u.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return u.hostProxy(r.URL) }
 
 	// Read now, since the sandbox may be able to write these files, and parse when needed.

@@ -55,6 +55,8 @@ func benchmarkPages(b *testing.B, location string) {
 		{member, "/decisions?period=all"}, {member, "/decisions?result=ask"}, {admin, "/decisions/d20"}, {admin, "/conversation?conversation=c7"},
 		{admin, "/files"}, {admin, "/files?q=nowhere"}, {admin, "/files/" + benchFile(0).Digest}, {admin, "/policy"}, {admin, "/keys"}, {admin, "/audit"},
 		{admin, "/experiments"}, {admin, "/experiments?period=24h"},
+		// No page: this is how long a search takes to reach the oldest record.
+		{admin, "/decisions.jsonl?q=nowhere"},
 	} {
 		b.Run(strings.NewReplacer(middle, "middle", benchFile(0).Digest, "one").Replace(map[*browser]string{admin: "admin", member: "member"}[page.as]+page.path), func(b *testing.B) {
 			var counting time.Duration

@@ -61,7 +61,7 @@ func (c counter[Value]) get(v *visit, key string, count func(context.Context) (V
 	case c.busy <- struct{}{}:
 		go func() {
 			defer func() { <-c.busy }()
-			done <- c.renew(v.console.closing, key, count)
+			done <- c.renew(v.console, key, count)
 		}()
 	case <-waiting.Done():
 	}
@@ -74,17 +74,17 @@ func (c counter[Value]) get(v *visit, key string, count func(context.Context) (V
 	}
 }
 
-func (c counter[Value]) renew(ctx context.Context, key string, count func(context.Context) (Value, error)) counted[Value] {
+func (c counter[Value]) renew(console *Console, key string, count func(context.Context) (Value, error)) counted[Value] {
 	// The count that this one waited for may have been the same.
 	if last, _ := c.last.Get(key); time.Now().Before(last.goodUntil) {
 		return last
 	}
 	start := time.Now()
 	var fresh counted[Value]
-	if fresh.Value, fresh.err = count(ctx); fresh.err == nil {
+	if fresh.Value, fresh.err = count(console.closing); fresh.err == nil {
 		fresh.At = start
 	}
-	if took := time.Since(start); took > pagePatience {
+	if took := time.Since(start); took > console.pagePatience {
 		fresh.goodUntil = time.Now().Add(countRest * took)
 	}
 	c.last.Add(key, fresh)

@@ -28,8 +28,8 @@ type choice struct {
 
 var (
 	periods = []choice{
-		{Value: "all", Label: "All time"}, {Value: "1h", Label: "Last hour", span: time.Hour}, {Value: "24h", Label: "Last 24 hours", span: day},
-		{Value: "7d", Label: "Last 7 days", span: 7 * day}, {Value: "30d", Label: "Last 30 days", span: 30 * day},
+		{Value: "all", Label: "All time"}, {Value: "1h", Label: "1 hour", span: time.Hour}, {Value: "24h", Label: "24 hours", span: day},
+		{Value: "7d", Label: "7 days", span: 7 * day}, {Value: "30d", Label: "30 days", span: 30 * day},
 	}
 	results = []choice{
 		{Value: "any", Label: "Any result"},

@@ -147,6 +147,17 @@ func TestASearchReachesTheOldestDecision(t *testing.T) {
 	})
 }
 
+func TestASearchFindsACommandAsItWasTyped(t *testing.T) {
+	onEachStore(t, func(_ *testing.T, g *gateway) {
+		id := g.ask(turn{owner: owen, command: `frobnicate --say "100% a\b" && ls`})
+		b := g.signIn(vera)
+		for _, text := range []string{`--say "100%`, `a\b" && LS`} {
+			b.get("/decisions?q=" + url.QueryEscape(text)).has(id)
+		}
+		b.get("/decisions?q=" + url.QueryEscape(`"1_0%`)).has("No decision matches")
+	})
+}
+
 // bury stores a decision under more than one search looks at.
 func (g *gateway) bury(summary string) {
 	var batch store.Batch

@@ -76,7 +76,7 @@ func (c *approvalsList) Run(ctx context.Context, term *terminal) error {
 			case c.JSON:
 				err = errors.Join(err, approvals.WriteJSON(term.out, q))
 			case c.ID != "":
-				q.Print(term.out)
+				q.Print(term.out, approvals.Columns(term.out))
 			default:
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", display.Visible(q.ID), q.Asked.Local().Format(time.DateTime),
 					display.Visible(q.Owner), display.Visible(q.State()), display.Visible(display.Cut(q.Summary, 100)))

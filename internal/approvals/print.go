@@ -1,10 +1,15 @@
 package approvals
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/term"
 
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -33,16 +38,44 @@ func (c Case) State() string {
 	return answer + ", and ended"
 }
 
-// Print writes the case for a terminal. Every line of a text from a prompt or a
-// call stands behind the margin, so that none can pass for a line of ours.
-func (c Case) Print(out io.Writer) {
-	field := func(name, text string) {
-		for _, line := range Lines(text) {
-			fmt.Fprintf(out, "  %-9s │ %s\n", name, display.Visible(line.Text))
-			name = ""
+// Columns is the width of out if that is a terminal, and else 0.
+func Columns(out io.Writer) (columns int) {
+	if file, ok := out.(*os.File); ok {
+		columns, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return columns
+}
+
+// margin is the width of a field's name with its bar, and of an id with its gap.
+const margin = 14
+
+// fold breaks a line before the terminal would. With no room to speak of, it leaves the line whole.
+func fold(line string, room int) (parts []string) {
+	start, used := 0, 0
+	for i, r := range line {
+		// Beyond ASCII a character may take two columns.
+		width := min(utf8.RuneLen(r), 2)
+		if used += width; used > room && room > 1 {
+			parts, start, used = append(parts, line[start:i]), i, width
 		}
 	}
-	fmt.Fprintf(out, "\n%s\n", display.Visible(c.ID+"  "+display.Cut(c.Summary, 200)))
+	return append(parts, line[start:])
+}
+
+// Print writes the case for a terminal that is so many columns wide. Every line of a text
+// from a prompt or a call stands behind the margin, so that none can pass for a line of ours.
+func (c Case) Print(out io.Writer, columns int) {
+	behind := func(lead, text string) {
+		for _, line := range Lines(text) {
+			for _, part := range fold(display.Visible(line.Text), columns-margin-1) {
+				fmt.Fprintln(out, lead+part)
+				lead = strings.Repeat(" ", margin-2) + "│ "
+			}
+		}
+	}
+	field := func(name, text string) { behind(fmt.Sprintf("  %-9s │ ", name), text) }
+	fmt.Fprintln(out)
+	behind(display.Visible(c.ID)+"  ", cmp.Or(display.Cut(c.Summary, 200), "A question"))
 	field("state", c.State())
 	field("from", strings.Join(strings.Fields(c.Owner+" "+c.Agent+" "+c.Workspace), " "))
 	field("task", c.Task)

@@ -29,7 +29,7 @@ type Answerer interface {
 // is a terminal it takes them one at a time, and a key answers; days is then how
 // long an approval for a workspace lasts.
 func Watch(ctx context.Context, at Answerer, in io.Reader, out io.Writer, days int) error {
-	w := &watcher{at: at, out: out, days: days, settle: 500 * time.Millisecond}
+	w := &watcher{at: at, screen: out, out: out, days: days, settle: 500 * time.Millisecond}
 	if file, ok := in.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		before, err := term.MakeRaw(int(file.Fd()))
 		if err != nil {
@@ -42,9 +42,10 @@ func Watch(ctx context.Context, at Answerer, in io.Reader, out io.Writer, days i
 }
 
 type watcher struct {
-	at   Answerer
-	out  io.Writer
-	days int
+	at Answerer
+	// out leads to screen, through the line editor if there is one.
+	screen, out io.Writer
+	days        int
 	// keyboard is nil where questions are only printed.
 	keyboard io.Reader
 	// A key that comes within settle of a question was meant for something else.
@@ -203,7 +204,7 @@ func (w *watcher) showNext() {
 			continue
 		}
 		w.shown[c.ID] = c.HeldUntil
-		c.Print(w.out)
+		c.Print(w.out, Columns(w.screen))
 		switch {
 		case !c.MayAnswer:
 			fmt.Fprintln(w.out, "It is not yours to answer.")

@@ -79,9 +79,20 @@ func (s *Store) conditions(f Filter) (indexed, scanned condition) {
 		scanned = s.containing(scanned, f.File, "instructions")
 	}
 	if f.Text != "" {
-		scanned = s.containing(scanned, f.Text, "summary", "task", "calls", "owner || ' ' || workspace || ' ' || agent || ' ' || model || ' ' || code || ' ' || run || ' ' || id")
+		either := s.containing(condition{}, f.Text, "summary", "task", "calls", "owner || ' ' || workspace || ' ' || agent || ' ' || model || ' ' || code || ' ' || run || ' ' || id")
+		// A call's arguments are JSON inside JSON.
+		if stored := inJSON(inJSON(f.Text)); stored != f.Text {
+			either = s.containing(either, stored, "calls")
+		}
+		scanned = scanned.and("("+strings.Join(either.parts, " OR ")+")", either.args...)
 	}
 	return indexed, scanned
+}
+
+// inJSON is text as it stands between the quotes of a JSON string.
+func inJSON(text string) string {
+	quoted := asJSON(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 // searchWindow is how many decisions one call of Search looks at.

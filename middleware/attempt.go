@@ -23,6 +23,7 @@ var (
 // An attempt is the http.ResponseWriter that the wrapped handler answers to.
 type attempt struct {
 	client *client
+	claim  *claim
 	cancel context.CancelCauseFunc
 	// An error on the first attempt is the client's to see. Under observe, so is every byte.
 	isFirst, observes bool
@@ -39,7 +40,7 @@ type attempt struct {
 func (x *exchange) attempt(number int) (turn providers.Turn, err error) {
 	ctx, cancel := context.WithCancelCause(x.request.Context())
 	defer cancel(nil)
-	a := &attempt{client: x.client, cancel: cancel, isFirst: number == 1, observes: x.policy.Observes(), header: http.Header{}}
+	a := &attempt{client: x.client, claim: &x.claim, cancel: cancel, isFirst: number == 1, observes: x.policy.Observes(), header: http.Header{}}
 	stopWatching := a.watch(x.waits)
 	defer stopWatching()
 	request, span := x.startAttempt(ctx, number)
@@ -143,7 +144,7 @@ func (a *attempt) Write(reply []byte) (int, error) {
 	a.heard.Store(true)
 	a.writes++
 	if a.err == nil && a.status/100 == 2 {
-		a.err = a.client.feed(reply, !a.passes)
+		a.err = a.client.feed(reply, !a.passes, a.claim)
 	}
 	err := a.err
 	if a.passes {

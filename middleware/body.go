@@ -1,13 +1,13 @@
 package middleware
 
 import (
-	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,49 +17,85 @@ import (
 	"github.com/hearsay-gateway/hearsay/providers"
 )
 
-// A claimed length reserves no more than this before the bytes arrive.
-const maxReserved = 4 << 20
+const (
+	// A claimed length reserves no more than firstReserved before any byte
+	// arrives, and then no more than growth times what has.
+	firstReserved = 256 << 10
+	growth        = 16
+)
 
-func (g *Guard) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *providers.Problem) {
-	controller, maxBody := http.NewResponseController(w), g.options.Load().MaxBodyBytes
-	_ = controller.SetReadDeadline(time.Now().Add(g.waits.client))
+func (x *exchange) readBody() ([]byte, *providers.Problem) {
+	w, r, maxBody := x.client.writer, x.request, x.options.MaxBodyBytes
+	controller := http.NewResponseController(w)
+	_ = controller.SetReadDeadline(time.Now().Add(x.waits.client))
 	var source io.Reader = http.MaxBytesReader(w, r.Body, maxBody)
 	var err error
+	length := r.ContentLength
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); {
-	case r.ContentLength > maxBody:
+	case length > maxBody:
 		err = &http.MaxBytesError{}
+	case !x.claim.hasRoomFor(length):
+		err = errFull
 	case encoding == "gzip":
 		if source, err = gzip.NewReader(source); err == nil {
-			source = http.MaxBytesReader(w, io.NopCloser(source), maxBody)
+			source, length = http.MaxBytesReader(w, io.NopCloser(source), maxBody), -1
 		}
 	case encoding != "" && encoding != "identity":
 		return nil, badRequest(http.StatusUnsupportedMediaType, "unsupported_encoding", "The gateway reads a request that is plain or gzip. Turn the client's compression off.")
 	}
-	var body bytes.Buffer
 	if err == nil {
-		body.Grow(int(min(max(r.ContentLength, 0), maxReserved)) + bytes.MinRead)
-		_, err = body.ReadFrom(source)
+		err = x.fill(source, int(length))
 	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
 		return nil, badRequest(http.StatusRequestEntityTooLarge, "request_too_large",
 			fmt.Sprintf("The request is over the gateway's limit of %s.", humanize.IBytes(uint64(maxBody))))
-	}
-	if err != nil {
+	case errors.Is(err, errFull):
+		return nil, x.overloaded()
+	case err != nil:
 		return nil, badRequest(http.StatusBadRequest, "unreadable_request", "The request's body cannot be read: "+err.Error())
 	}
 	_ = controller.SetReadDeadline(time.Time{})
-	return body.Bytes(), nil
+	return slices.Clip(x.buffer.data), nil
 }
 
-// withBody is the request for the wrapped handler.
-func withBody(ctx context.Context, r *http.Request, route providers.Route, body []byte) *http.Request {
+// fill reads source into the buffer. length is what the client claims, or -1.
+func (x *exchange) fill(source io.Reader, length int) error {
+	for b := &x.buffer; ; {
+		if have := len(b.data); have == cap(b.data) {
+			// The byte to spare is for the read that finds the end.
+			size := min(2*have, int(x.options.MaxBodyBytes)+1)
+			if length >= have {
+				size = min(max(firstReserved, growth*have), length+1)
+			}
+			if err := b.grow(size, &x.claim); err != nil {
+				return err
+			}
+		}
+		n, err := source.Read(b.data[len(b.data):cap(b.data)])
+		if b.data = b.data[:len(b.data)+n]; err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// withBody is the request for the wrapped handler, with x.body.
+func (x *exchange) withBody(ctx context.Context) *http.Request {
+	out, body := withoutBody(ctx, x.request, x.route()), x.body
+	out.GetBody = func() (io.ReadCloser, error) { return x.buffer.reader(body), nil }
+	out.Body, out.ContentLength = x.buffer.reader(body), int64(body.Len())
+	return out
+}
+
+func withoutBody(ctx context.Context, r *http.Request, route providers.Route) *http.Request {
 	// The wrapped handler may be a chi router, which must route afresh.
 	out := r.WithContext(providers.WithRoute(context.WithValue(ctx, chi.RouteCtxKey, nil), route))
 	out.Header = r.Header.Clone()
 	for _, name := range []string{"Content-Encoding", "Content-Length", "Accept-Encoding", "Upgrade"} {
 		delete(out.Header, name)
 	}
-	out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	out.Body, out.ContentLength, out.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	out.Body, out.GetBody, out.ContentLength, out.TransferEncoding = http.NoBody, nil, 0, nil
 	return out
 }

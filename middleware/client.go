@@ -3,6 +3,7 @@ package middleware
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -94,13 +95,17 @@ func (c *client) begin(header http.Header, streamed bool) {
 }
 
 // feed gives the dialect more of the reply. With relay set, what it lets through goes out.
-func (c *client) feed(reply []byte, relay bool) (err error) {
+func (c *client) feed(reply []byte, relay bool, within *claim) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.buffer = slices.Grow(c.buffer[:0], len(reply))
 	if c.buffer, err = c.wire.Feed(c.buffer[:0], reply); relay {
 		err = errors.Join(err, c.send(c.buffer))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return within.keep(c.wire.Kept())
 }
 
 func (c *client) end(relay bool) (turn providers.Turn, err error) {

@@ -31,8 +31,10 @@ type exchange struct {
 	arrived  time.Time
 	// api is the route that took the request.
 	api string
-	// body is what goes upstream next.
-	body []byte
+	// buffer holds what the client sent, and body is what goes upstream next.
+	buffer buffer
+	body   providers.Body
+	claim  claim
 	// lasting is the request's context, for writes that must outlive a client that leaves.
 	lasting context.Context
 	// later holds the writes that nobody waits for.
@@ -53,36 +55,48 @@ type exchange struct {
 	result string
 }
 
-// open reads and prepares a request. It answers one that cannot go upstream, and returns nil.
-func (g *Guard) open(w http.ResponseWriter, r *http.Request, api string, dialect providers.Dialect, upstream http.Handler) *exchange {
+func (g *Guard) newExchange(w http.ResponseWriter, r *http.Request, api string, dialect providers.Dialect, upstream http.Handler) *exchange {
 	x := &exchange{Guard: g, request: r, upstream: upstream, api: api, result: failed, arrived: time.Now(), lasting: context.WithoutCancel(r.Context())}
 	x.client = &client{writer: w, dialect: dialect, wait: g.waits.client}
 	x.options, x.key = g.options.Load(), keyOf(r.Context())
+	x.claim = claim{total: &g.load.bytes, limit: x.options.MaxBytesInFlight}
+	return x
+}
+
+// close ends all use of the request's texts.
+func (x *exchange) close() {
+	x.buffer.release()
+	x.claim.release()
+}
+
+// open reads and prepares the request. It answers one that cannot go upstream, and returns false.
+func (x *exchange) open() bool {
+	w, dialect := x.client.writer, x.client.dialect
 	if x.policy = x.options.Policies[x.key.Policy]; x.policy == nil {
 		writeProblem(w, dialect, *unknownPolicy())
-		return nil
+		return false
 	}
 	w.Header().Set("X-Hearsay-Policy", x.policy.String())
-	_, span := x.startSpan(r.Context(), "fence")
+	_, span := x.startSpan(x.request.Context(), "fence")
 	problem := x.prepare()
 	if x.endFence(span, problem); problem != nil {
-		g.logger.Info("request refused", "route", api, "code", problem.Code, "trace_id", x.traceID())
-		g.metrics.requests.WithLabelValues(api, rejected).Inc()
+		x.logger.Info("request refused", "route", x.api, "code", problem.Code, "trace_id", x.traceID())
+		x.metrics.requests.WithLabelValues(x.api, rejected).Inc()
 		writeProblem(w, dialect, *problem)
-		return nil
+		return false
 	}
 	w.Header().Set("X-Hearsay-Fenced", strconv.Itoa(x.fenced))
-	return x
+	return true
 }
 
 // forward is for a request whose reply holds no call.
 func (x *exchange) forward() {
 	defer x.writeLater()
-	x.waits.forward(x.upstream, x.client.writer, withBody(x.request.Context(), x.request, x.route(), x.body))
+	x.waits.forward(x.upstream, x.client.writer, x.withBody(x.request.Context()))
 }
 
 func (x *exchange) forwardAndCount() {
-	x.count(providers.Usage{Input: len(x.body) / bytesPerToken})
+	x.count(providers.Usage{Input: x.body.Len() / bytesPerToken})
 	x.forward()
 }
 
@@ -169,9 +183,13 @@ func (x *exchange) refuse(turn providers.Turn, r *report, steer bool) (again boo
 	x.rememberTurn(&first, turn, r.decision)
 	outcome := store.Refused
 	if steer {
-		retry, err := x.client.steer(r.notice(), r.results())
+		var retry []byte
+		err := x.claim.addRequest(x.body.Len())
+		if err == nil {
+			retry, err = x.client.steer(r.notice(), r.results())
+		}
 		if again = err == nil; again {
-			x.body, outcome, x.trial.Steered = retry, store.Steered, true
+			x.body, outcome, x.trial.Steered = providers.Body{retry}, store.Steered, true
 		} else {
 			x.logger.Warn("the model cannot be steered", "id", r.id, "error", err)
 		}
@@ -205,6 +223,8 @@ func (x *exchange) fail(err error, steered *report) {
 	case steered != nil:
 		x.logger.Warn("the retry after a refusal failed", "id", steered.id, "error", x.found.Redact(err.Error()))
 		x.client.fail(steered.problem())
+	case errors.Is(err, errFull):
+		x.client.fail(*x.overloaded())
 	case isUpstreams:
 		x.client.fail(providers.Problem{Status: http.StatusBadGateway, Upstream: failure.Object})
 	default:

@@ -19,6 +19,8 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/framing"
 	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/providers"
@@ -35,13 +37,17 @@ type Guard struct {
 	logger    *slog.Logger
 	waits     waits
 
-	store   *store.Store
-	memory  *memory
-	keys    *keyCache
-	limits  limits
-	trust   *trustWatcher
-	secrets *secrets.Scanner
-	shown   *shownSecrets
+	store    *store.Store
+	memory   *memory
+	keys     *keyCache
+	limits   limits
+	trust    *trustWatcher
+	secrets  *secrets.Scanner
+	labeller *framing.Labeller
+	shown    *lru.Cache[pastCall, bool]
+	// digests holds the instructions.Digest of recent spans.
+	digests *lru.Cache[conversation.Sum, string]
+	load    load
 	metrics *metrics
 	// assignments holds the arms of recent conversations.
 	assignments *lru.Cache[string, assignment]
@@ -79,7 +85,8 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 		logger: cmp.Or(o.Logger, slog.Default()), contained: o.Contained, draining: make(chan struct{}),
 		waits:   waits{keepAlive: 10 * time.Second, upstream: 30 * time.Minute, client: 5 * time.Minute, poll: 200 * time.Millisecond},
 		metrics: newMetrics(), assignments: newCache[string, assignment](1 << 16),
-		secrets: secrets.NewScanner(), shown: newShownSecrets(), limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
+		secrets: secrets.NewScanner(), shown: newCache[pastCall, bool](1 << 16), labeller: newLabeller(), digests: newCache[conversation.Sum, string](1 << 12),
+		limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
 	}
 	if g.workspace, err = folder(o.Workspace); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
@@ -169,7 +176,9 @@ func (g *Guard) Wrap(upstream http.Handler) http.Handler {
 	}
 	guard := func(route string, dialect providers.Dialect, serve func(*exchange)) {
 		add(http.MethodPost, route, func(w http.ResponseWriter, r *http.Request) {
-			if x := g.open(w, r, route, dialect, upstream); x != nil {
+			x := g.newExchange(w, r, route, dialect, upstream)
+			defer x.close()
+			if x.open() {
 				serve(x)
 			}
 		})
@@ -182,7 +191,7 @@ func (g *Guard) Wrap(upstream http.Handler) http.Handler {
 	guard("/v1/messages/count_tokens", messages.Dialect{}, (*exchange).forward)
 	guard(embeddingsRoute, chat.Embeddings{}, (*exchange).forwardAndCount)
 	add(http.MethodGet, "/v1/models", func(w http.ResponseWriter, r *http.Request) {
-		g.waits.forward(upstream, w, withBody(r.Context(), r, providers.Route{}, nil))
+		g.waits.forward(upstream, w, withoutBody(r.Context(), r, providers.Route{}))
 	})
 	return router
 }

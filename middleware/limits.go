@@ -62,7 +62,7 @@ func (x *exchange) countAttempt(turn providers.Turn, a *attempt) {
 	}
 	usage := turn.Usage
 	if usage.Input == 0 {
-		usage.Input = len(x.body) / bytesPerToken
+		usage.Input = x.body.Len() / bytesPerToken
 	}
 	if usage.Output == 0 {
 		usage.Output = len(turn.Text) / bytesPerToken

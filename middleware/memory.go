@@ -50,13 +50,13 @@ func newCache[Key comparable, Value any](size int) *lru.Cache[Key, Value] {
 
 // memoryID names a thing of one kind, for this request's key alone.
 func (x *exchange) memoryID(kind string, parts ...string) string {
-	text := []byte(x.key.ID + "\x00" + kind)
+	text := append(append(append(make([]byte, 0, 256), x.key.ID...), 0), kind...)
 	for _, part := range parts {
 		text = append(strconv.AppendInt(append(text, 0), int64(len(part)), 10), 0)
 		text = append(text, part...)
 	}
 	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:16])
+	return string(hex.AppendEncode(text[:0], sum[:16]))
 }
 
 // isNew reports whether id has to be written with this version of its value,
@@ -109,6 +109,16 @@ func (m *memory) recallOne(ctx context.Context, id string) (value string, known 
 	values, err := m.store.Recall(ctx, []string{id})
 	value, known = values[id]
 	return value, known, err
+}
+
+// holds reports whether id has that value. It does not wait for queued writes,
+// since written knows of those.
+func (m *memory) holds(ctx context.Context, id, value string) bool {
+	if last, _ := m.written.Peek(id); last.value == value {
+		return true
+	}
+	stored, _ := m.store.RecallWritten(ctx, id)
+	return stored == value
 }
 
 // commit waits until w, and all that this request queued, is in the store.

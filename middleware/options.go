@@ -43,6 +43,9 @@ type Options struct {
 	SkipFence bool
 	// MaxBodyBytes bounds a request, also once decompressed. The default is 64 MiB.
 	MaxBodyBytes int64
+	// MaxBytesInFlight bounds the requests under way and what is kept of their
+	// replies, together. It is at least twice MaxBodyBytes, and by default 1 GiB.
+	MaxBytesInFlight int64
 
 	// OmitPrompts keeps instruction files and the user's task out of the records.
 	OmitPrompts bool
@@ -54,6 +57,9 @@ type Options struct {
 	ApprovalWait time.Duration
 	// MaxPending is how many open questions a key may have. The default is 20.
 	MaxPending int
+	// MaxHeld is how many replies may wait for approval at once. A further one
+	// is refused, and can be approved for its retry. The default is 256.
+	MaxHeld int
 	// ConsoleURL is where people answer questions, as in https://hearsay.example.com.
 	ConsoleURL string
 	// Notify tells people of a new question. If it succeeds, they count as watching.
@@ -96,6 +102,10 @@ func (o Options) settle() (*Options, error) {
 	maps.Copy(named, o.Policies)
 	named[""], o.Policies = o.Policy, named
 	o.MaxBodyBytes, o.MaxPending = cmp.Or(o.MaxBodyBytes, 64<<20), cmp.Or(o.MaxPending, 20)
+	o.MaxBytesInFlight, o.MaxHeld = cmp.Or(o.MaxBytesInFlight, max(1<<30, 2*o.MaxBodyBytes)), cmp.Or(o.MaxHeld, 256)
+	if o.MaxBytesInFlight < 2*o.MaxBodyBytes {
+		return nil, errors.New("the limit on bytes in flight must be at least twice that on a request's body")
+	}
 	o.ConsoleURL = strings.TrimSuffix(o.ConsoleURL, "/")
 	return &o, nil
 }

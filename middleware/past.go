@@ -122,8 +122,9 @@ func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.
 	for _, span := range x.userTurns() {
 		x.memory.rememberTime(w, x.memoryID("turn", span.Content()), x.arrived)
 	}
+	now := time.Now()
 	for _, digest := range x.evidence.Echoes(texts...) {
-		x.memory.rememberTime(w, x.memoryID("echo", digest), time.Now())
+		x.memory.rememberTime(w, x.memoryID("echo", digest), now)
 	}
 	if turn.Stored != nil {
 		x.rememberStored(w, turn, isReleased)
@@ -145,12 +146,12 @@ func (x *exchange) keepFencing(span conversation.Span, parts []trust.Part) []tru
 		return slices.ContainsFunc(parts, func(p trust.Part) bool { return p.Status == status })
 	}
 	const fenced, open = "fenced", "open"
-	id, state := x.memoryID("fencing", x.name, span.Content()), fenced
+	id, state := x.memoryID("fencing", x.name, x.digestOf(span)), fenced
 	if has(trust.Vetted) {
 		state = open
 	}
 	if state == open && len(x.files) <= maxFilesKept && !x.isFirstTurn() && !has(trust.Blocked) {
-		if earlier, _, _ := x.memory.recallOne(x.lasting, id); earlier == fenced {
+		if x.memory.holds(x.lasting, id, fenced) {
 			state, parts = fenced, []trust.Part{{Span: span}}
 		}
 	}

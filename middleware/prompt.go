@@ -35,13 +35,16 @@ type prompt struct {
 
 // prepare reads the request and makes the body that goes upstream.
 func (x *exchange) prepare() *providers.Problem {
-	body, problem := x.readBody(x.client.writer, x.request)
+	body, problem := x.readBody()
 	if problem != nil {
 		return problem
 	}
 	wire, err := x.client.dialect.Open(body)
 	if err != nil {
 		return badRequest(http.StatusBadRequest, "invalid_request", (*secrets.Found)(nil).Redact(err.Error()))
+	}
+	if x.claim.keep(wire.Kept()) != nil {
+		return x.overloaded()
 	}
 	request := wire.Request()
 	x.client.wire, x.prompt = wire, &prompt{model: request.Model, conversation: &request.Conversation}
@@ -56,7 +59,7 @@ func (x *exchange) prepare() *providers.Problem {
 		return problem
 	}
 	if changes.Model = x.arm.Model; x.policy.Observes() {
-		if x.body = body; changes.Model != "" {
+		if x.body = (providers.Body{body}); changes.Model != "" {
 			x.body = wire.Body(providers.Changes{Model: changes.Model})
 		}
 		return nil
@@ -77,12 +80,14 @@ func (x *exchange) prepare() *providers.Problem {
 	return nil
 }
 
+func newLabeller() *framing.Labeller {
+	// Paths as typed, so that a fence does not change with the workspace.
+	return framing.NewLabeller(func(call conversation.Call) []string { return toolcalls.Shows(conversation.Workspace{}, call) })
+}
+
 // label works out who wrote what, and returns the parts to fence.
 func (x *exchange) label() (toFence []trust.Part) {
-	x.reading = framing.Read(x.conversation, x.request.Header, func(call conversation.Call) []string {
-		// Paths as typed, so that a fence does not change with the workspace.
-		return toolcalls.Shows(conversation.Workspace{}, call)
-	})
+	x.reading = x.labeller.Read(x.conversation, x.request.Header)
 	x.reading.Agent, x.reading.ID = cmp.Or(x.reading.Agent, x.carried.Agent), cmp.Or(x.reading.ID, x.carried.ID)
 	x.name = cmp.Or(x.reading.ID, x.carried.Name)
 	if x.name == "" {

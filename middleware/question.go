@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -45,6 +46,12 @@ func (x *exchange) ask(turn providers.Turn, decision policy.Decision, r *report)
 		r.howToApprove = "It can be approved at " + link
 	}
 	if x.options.ApprovalWait <= 0 || !x.isWatched(q, r) {
+		return decision
+	}
+	defer x.load.held.Add(-1)
+	if x.load.held.Add(1) > int64(x.options.MaxHeld) {
+		x.logger.Warn("too many replies wait for approval", "id", r.id, "limit", x.options.MaxHeld)
+		r.howToApprove = strings.TrimSpace("The gateway cannot hold another reply for approval. " + r.howToApprove)
 		return decision
 	}
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -33,7 +34,7 @@ func (x *exchange) safe(text string, size int) string {
 		return text
 	}
 	text = x.found.Redact(text[:min(len(text), size+redactMargin)])
-	if strings.ContainsAny(text, ":-=") {
+	if mayHoldCredential(text) {
 		text = credential.ReplaceAllString(text, "${1}${2}${3}[hidden]${4}")
 	}
 	return display.Cut(text, size)
@@ -42,6 +43,17 @@ func (x *exchange) safe(text string, size int) string {
 // A credential of no known format still shows by where it stands.
 var credential = regexp.MustCompile(`(?i)(authorization: *(?:bearer |basic |token )?|x-api-key: *|--(?:password|token|api-key)[= ])[^\s"'\\$\[]{6,}` +
 	`|(-u +[^\s:]+:)[^\s"'\\$\[]+|(://[^\s/:@]*:)[^\s/@\[]+(@)`)
+
+// mayHoldCredential spares most texts the pattern.
+func mayHoldCredential(text string) bool {
+	if !strings.Contains(text, ":") && !strings.Contains(text, "--") {
+		return false
+	}
+	// The pattern takes a long s for an s, which ToLower does not.
+	text = strings.ToLower(strings.ToUpper(text))
+	return slices.ContainsFunc([]string{"authorization:", "x-api-key:", "--password", "--token", "--api-key", "-u ", "://"},
+		func(sign string) bool { return strings.Contains(text, sign) })
+}
 
 // safeWords reads words as one line, since an option says what the next word is.
 func (x *exchange) safeWords(words []string) []string {
@@ -109,13 +121,23 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 	w.AddDecision(d)
 }
 
+func (x *exchange) digestOf(span conversation.Span) string {
+	sum := span.Sum()
+	digest, known := x.digests.Get(sum)
+	if !known {
+		digest = instructions.Digest(span.Content())
+		x.digests.Add(sum, digest)
+	}
+	return digest
+}
+
 func (x *exchange) recordFiles(w *writes, now time.Time) []store.Loaded {
 	var files []store.Loaded
 	for _, span := range x.files {
 		if !span.IsFile || len(files) == maxFilesKept {
 			continue
 		}
-		file := store.Loaded{Digest: instructions.Digest(span.Content()), Source: x.safe(span.Source, maxName)}
+		file := store.Loaded{Digest: x.digestOf(span), Source: x.safe(span.Source, maxName)}
 		if slices.Contains(files, file) {
 			continue
 		}

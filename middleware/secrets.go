@@ -1,11 +1,8 @@
 package middleware
 
 import (
-	"hash/maphash"
 	"slices"
 	"strings"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/secrets"
@@ -14,21 +11,14 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
 
-// shownSecrets remembers which past calls showed a secret file, so that a
-// history is parsed once and not on every turn.
-type shownSecrets struct {
-	seed   maphash.Seed
-	byCall *lru.Cache[uint64, bool]
-}
-
-func newShownSecrets() *shownSecrets {
-	return &shownSecrets{seed: maphash.MakeSeed(), byCall: newCache[uint64, bool](1 << 16)}
-}
+// A pastCall is all that settles whether a call showed a secret file. The answer
+// is remembered, so that a history is parsed once and not on every turn.
+type pastCall struct{ call, setting conversation.Sum }
 
 func (x *exchange) scanSecrets() {
 	w := x.reading.Workspace
 	isSecret := func(path string) bool { return x.policy.IsSecretFile(w, w.Resolve("", path)) }
-	answered := x.conversation.Answered()
+	answered, setting := x.conversation.Answered(), conversation.SumOf(nil, x.policy.String(), w.Root, w.Dir)
 	x.found = x.secrets.Scan(x.conversation, secrets.Files{
 		IsSecret: isSecret,
 		ShowsSecret: func(result *conversation.Text) bool {
@@ -36,11 +26,11 @@ func (x *exchange) scanSecrets() {
 			if call == nil {
 				return false
 			}
-			key := maphash.Comparable(x.shown.seed, [...]string{x.policy.String(), w.Root, w.Dir, call.Namespace, call.Name}) ^ maphash.Bytes(x.shown.seed, call.Raw)
-			shows, known := x.shown.byCall.Get(key)
+			key := pastCall{call.Sum(), setting}
+			shows, known := x.shown.Get(key)
 			if !known {
 				shows = slices.ContainsFunc(toolcalls.Shows(w, call.Call()), func(path string) bool { return x.policy.IsSecretFile(w, path) })
-				x.shown.byCall.Add(key, shows)
+				x.shown.Add(key, shows)
 			}
 			return shows
 		},

@@ -107,7 +107,7 @@ func (x *exchange) commonAttributes() []attribute.KeyValue {
 // startAttempt starts an upstream attempt's span, and returns the request that carries it.
 func (x *exchange) startAttempt(ctx context.Context, number int) (*http.Request, trace.Span) {
 	ctx, span := x.startSpan(ctx, "chat", trace.WithSpanKind(trace.SpanKindClient))
-	request := withBody(ctx, x.request, x.route(), x.body)
+	request := x.withBody(ctx)
 	if span.IsRecording() {
 		provider, model := semconv.GenAIProviderNameOpenAI, x.safe(x.model, maxModel)
 		if strings.HasPrefix(x.api, "/v1/messages") {

@@ -70,12 +70,14 @@ func builtIn(globs string) limits {
 
 func looksHarmless(at place) bool {
 	base := path.Base(at.absolute)
-	inSecretFolder := !slices.ContainsFunc(secretFiles.patterns(), func(p pathPattern) bool { return p.limits(place{absolute: base}) })
 	if strings.HasPrefix(at.absolute, "/etc/ssl/certs/") || isInVirtualEnv(at.absolute) {
 		return true
 	}
-	return (!inSecretFolder || strings.HasSuffix(base, ".pub")) &&
-		slices.ContainsFunc(harmlessEndings, func(ending string) bool { return strings.HasSuffix(base, ending) })
+	if !slices.ContainsFunc(harmlessEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) {
+		return false
+	}
+	inSecretFolder := !slices.ContainsFunc(secretFiles.patterns(), func(p pathPattern) bool { return p.limits(place{absolute: base}) })
+	return !inSecretFolder || strings.HasSuffix(base, ".pub")
 }
 
 // Some people call their Python environment ".env".

@@ -4,6 +4,8 @@
 package providers
 
 import (
+	"bytes"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
@@ -28,7 +30,9 @@ type Dialect interface {
 type Exchange interface {
 	Request() *Request
 	// Body is the request to send upstream.
-	Body(Changes) []byte
+	Body(Changes) Body
+	// Kept is about how many bytes the exchange holds, beside request bodies.
+	Kept() int
 
 	// Begin starts on a successful upstream reply, an event stream or not.
 	Begin(streamed bool)
@@ -58,6 +62,26 @@ type Exchange interface {
 	Steer(out []byte, notice string, results []string) (client, upstream []byte, err error)
 	// Fail ends a stream that has begun with an error and no call.
 	Fail(out []byte, problem Problem) []byte
+}
+
+// A Body is a request in pieces, most of which point into the one that was
+// opened, so that a change costs no copy.
+type Body [][]byte
+
+// Len is the body's size.
+func (b Body) Len() (size int) {
+	for _, piece := range b {
+		size += len(piece)
+	}
+	return size
+}
+
+// Bytes is the body in one piece.
+func (b Body) Bytes() []byte {
+	if len(b) == 1 {
+		return b[0]
+	}
+	return bytes.Join(b, nil)
 }
 
 // A Request is what a dialect read.

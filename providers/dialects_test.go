@@ -129,7 +129,7 @@ func TestSteeredTurnsAreAcceptedAsHistory(t *testing.T) {
 			m, history := newModel(t), []string{hello}
 			for range 3 {
 				run := dt.Open(t, a.dialect, a.request(stream, history...))
-				request := string(run.Body(providers.Changes{}))
+				request := string(run.Body(providers.Changes{}).Bytes())
 				dt.Lacks(t, request, "[Hearsay]", "_hearsay_")
 				for _, text := range said[:2] {
 					run.Reads(m.ask(a, request, runs(text, harmless, secret)))
@@ -170,7 +170,7 @@ func TestATurnThatWasHeldComesBackAsTheModelMadeIt(t *testing.T) {
 				history = append(history, entry.String())
 			}
 			next := a.request(true, append(history, fmt.Sprintf(a.result, view.CallIDs[0]))...)
-			request := string(dt.Open(t, a.dialect, next).Body(providers.Changes{}))
+			request := string(dt.Open(t, a.dialect, next).Body(providers.Changes{}).Bytes())
 			dt.Lacks(t, request, "[Hearsay]", "_hearsay_")
 			dt.Equal(t, a.name+" reasoning", strings.Count(request, `"reasoning"`)+strings.Count(request, `"thinking"`), strings.Count(next, `"reasoning"`)+strings.Count(next, `"thinking"`))
 			m.ask(a, request, runs("Done."))
@@ -183,7 +183,7 @@ func TestReasoningIsDroppedWithACallThatWasHeldAndNeverReleased(t *testing.T) {
 	for after, isKept := range map[string]bool{
 		``: false, `,` + hello: false, `,{"id":"msg_notice_hearsay_b"},{"id":"fc_2"}`: false, `,{"id":"fc_1"}`: true,
 	} {
-		request := string(dt.Open(t, responsesAPI.dialect, responsesAPI.request(true, hello, held+after)).Body(providers.Changes{}))
+		request := string(dt.Open(t, responsesAPI.dialect, responsesAPI.request(true, hello, held+after)).Body(providers.Changes{}).Bytes())
 		dt.Equal(t, "reasoning before "+after, strings.Contains(request, "rs_1"), isKept)
 	}
 }
@@ -192,7 +192,7 @@ func TestSteeringAStoredResponse(t *testing.T) {
 	a, m, previous, input := responsesAPI, newModel(t), providers.Stored{}, hello
 	for range 3 {
 		run := dt.Open(t, a.dialect, fmt.Sprintf(`{"stream":true,"previous_response_id":%q,"input":[%s]}`, previous.ClientID, input))
-		run.Reads(m.ask(a, string(run.Body(providers.Changes{Previous: previous.UpstreamID})), runs("One.", secret)))
+		run.Reads(m.ask(a, string(run.Body(providers.Changes{Previous: previous.UpstreamID}).Bytes()), runs("One.", secret)))
 		previous = *run.Reads(m.ask(a, run.Steered(), runs("Two.", harmless))).Turn.Stored
 		view := a.read(t, run.Released(""))
 		dt.Equal(t, "the client's id", view.ID, previous.ClientID)

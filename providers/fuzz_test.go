@@ -30,7 +30,7 @@ func fuzzOpen(f *testing.F, a api) {
 		}
 		dt.Equal(t, "is JSON", json.Valid(body), true)
 		if plain := strings.ToLower(dt.Decode(t, string(body)).String()); !strings.Contains(plain, "hearsay") {
-			dt.Equal(t, "unchanged", bytes.Equal(exchange.Body(providers.Changes{}), body), true)
+			dt.Equal(t, "unchanged", bytes.Equal(exchange.Body(providers.Changes{}).Bytes(), body), true)
 		}
 		var changes providers.Changes
 		for _, text := range exchange.Request().Conversation.Texts {
@@ -39,7 +39,7 @@ func fuzzOpen(f *testing.F, a api) {
 		for _, tool := range exchange.Request().Tools {
 			changes.Remove = append(changes.Remove, tool.Hosted)
 		}
-		for _, tool := range dt.Open(t, a.dialect, string(exchange.Body(changes))).Request().Tools {
+		for _, tool := range dt.Open(t, a.dialect, string(exchange.Body(changes).Bytes())).Request().Tools {
 			dt.Equal(t, "hosted after removal", tool.Hosted, "")
 		}
 	})

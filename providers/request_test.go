@@ -81,7 +81,7 @@ func TestRequestsChangeOnlyWhereEdited(t *testing.T) {
 				marked, texts := generateRequest(random, a)
 				body := strings.NewReplacer(startMark, "", endMark, "").Replace(marked)
 				run := dt.Open(t, a.dialect, body)
-				dt.Equal(t, "unchanged", string(run.Body(providers.Changes{})), body)
+				dt.Equal(t, "unchanged", string(run.Body(providers.Changes{}).Bytes()), body)
 
 				var edits []conversation.Edit
 				for _, text := range run.Request().Conversation.Texts {
@@ -89,7 +89,7 @@ func TestRequestsChangeOnlyWhereEdited(t *testing.T) {
 					edits = append(edits, conversation.Edit{Text: text, Start: start, End: start, With: "<\"\n"}, conversation.Edit{Text: text, Start: end, End: end, With: ">"})
 				}
 				dt.Equal(t, "edits", len(edits), 2*texts)
-				dt.Equal(t, "edited", string(run.Body(providers.Changes{Edits: edits})), strings.NewReplacer(startMark, `<\"\n`, endMark, ">").Replace(marked))
+				dt.Equal(t, "edited", string(run.Body(providers.Changes{Edits: edits}).Bytes()), strings.NewReplacer(startMark, `<\"\n`, endMark, ">").Replace(marked))
 			}
 		})
 	}

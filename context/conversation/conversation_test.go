@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -38,6 +39,17 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestHomeIsInferredFromTheRoot(t *testing.T) {
+	for root, want := range map[string]string{
+		"/root": "/root", "/root/a": "/root", "/rooted": "", "/home": "", "/home/ada": "/home/ada", "/Users/ada/a/b": "/Users/ada",
+		"/var/home/ada/a": "/var/home/ada", `D:\Users\ada\a`: "/d:/Users/ada", "/srv/home/ada": "", "": "",
+	} {
+		if got := NewWorkspace(root, "").Home; got != want {
+			t.Errorf("%q: got %q, want %q", root, got, want)
+		}
+	}
+}
+
 func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 	spellings := []string{"a", " ", `\n`, `\/`, `\\`, `\"`, `\u003c`, "é", `\u00e9`, "😀", `\ud83d\ude00`, `\ud83d `, ` \ude00`, "\xff"}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -57,7 +69,7 @@ func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 		}
 		start := len(unquote([]byte(`"` + before + `"`)))
 		end := start + len(unquote([]byte(`"`+middle+`"`)))
-		got := Apply(body, Splices([]Edit{{Text: text, Start: start, End: end, With: "<\"\n"}}))
+		got := bytes.Join(Apply(body, Splices([]Edit{{Text: text, Start: start, End: end, With: "<\"\n"}})), nil)
 		if want := `{"k":"` + before + `<\"\n` + after + `"}`; string(got) != want {
 			t.Fatalf("%s became %s, want %s", body, got, want)
 		}

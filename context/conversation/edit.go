@@ -44,27 +44,18 @@ func Splices(edits []Edit) []Splice {
 	return splices
 }
 
-// Apply returns body with the splices made. One that starts inside an earlier
-// one is dropped with the bytes that it meant to change.
-func Apply(body []byte, splices []Splice) []byte {
-	if len(splices) == 0 {
-		return body
-	}
+// Apply returns, in pieces, body with the splices made. One that starts inside
+// an earlier one is dropped with the bytes that it meant to change.
+func Apply(body []byte, splices []Splice) [][]byte {
 	splices = slices.Clone(splices)
 	slices.SortStableFunc(splices, func(a, b Splice) int { return cmp.Compare(a.Start, b.Start) })
-	size := len(body)
+	pieces, done := make([][]byte, 0, 2*len(splices)+1), 0
 	for _, splice := range splices {
-		size += len(splice.With)
-	}
-	out, done := make([]byte, 0, size), 0
-	for _, splice := range splices {
-		if splice.Start < done {
-			continue
+		if splice.Start >= done {
+			pieces, done = append(pieces, body[done:splice.Start], splice.With), splice.End
 		}
-		out = append(append(out, body[done:splice.Start]...), splice.With...)
-		done = splice.End
 	}
-	return append(out, body[done:]...)
+	return append(pieces, body[done:])
 }
 
 // A cursor walks a text's raw and decoded forms in step.

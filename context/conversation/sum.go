@@ -56,6 +56,16 @@ func (t *Text) Sum() Sum {
 	return t.sum
 }
 
+// Sum names the span's place and the text that it is in.
+func (s Span) Sum() Sum {
+	text := s.Text.Sum()
+	place := text[:]
+	for _, at := range []int{s.Start, s.FileStart, s.End} {
+		place = binary.AppendUvarint(place, uint64(at))
+	}
+	return SumOf(place, "span")
+}
+
 // Sum names all of the call but its id.
 func (p *PastCall) Sum() Sum {
 	if p.sum == (Sum{}) {

@@ -25,7 +25,6 @@ type Workspace struct {
 var (
 	drivePath = regexp.MustCompile(`^(?:[\\/]{2}[?.][\\/]|/)?([A-Za-z]):(?:[\\/]|$)`)
 	bashDrive = regexp.MustCompile(`^/([A-Za-z])(?:/|$)`)
-	homeDir   = regexp.MustCompile(`^(/root|/(?:home|Users|var/home|[a-z]:/Users)/[^/]+)(?:/|$)`)
 )
 
 // NewWorkspace cleans an announced root and working directory, either of which
@@ -41,10 +40,25 @@ func NewWorkspace(root, dir string) Workspace {
 		dir = root
 	}
 	w = Workspace{Root: root, Dir: dir}
-	if home := homeDir.FindStringSubmatch(root); home != nil {
-		w.Home = home[1]
-	}
+	w.Home = homeOf(root)
 	return w
+}
+
+func homeOf(root string) string {
+	if root == "/root" || strings.HasPrefix(root, "/root/") {
+		return "/root"
+	}
+	homes := []string{"/home/", "/Users/", "/var/home/"}
+	if len(root) > 2 && root[1]-'a' < 26 {
+		homes = append(homes, root[:2]+":/Users/")
+	}
+	for _, parent := range homes {
+		if rest, ok := strings.CutPrefix(root, parent); ok && rest != "" {
+			name, _, _ := strings.Cut(rest, "/")
+			return parent + name
+		}
+	}
+	return ""
 }
 
 func (w Workspace) absolute(announced string) string {
@@ -55,7 +69,14 @@ func (w Workspace) absolute(announced string) string {
 }
 
 // Windows reports whether the workspace is on a Windows drive.
-func (w Workspace) Windows() bool { return drivePath.MatchString(w.Root) }
+func (w Workspace) Windows() bool { return driveOf(w.Root) != nil }
+
+func driveOf(name string) []string {
+	if !strings.Contains(name, ":") {
+		return nil
+	}
+	return drivePath.FindStringSubmatch(name)
+}
 
 // Resolve cleans name as a program in dir would read it, "~" included. An
 // empty dir means the workspace's Dir.
@@ -65,7 +86,7 @@ func (w Workspace) Resolve(dir, name string) string {
 	if dir == "" {
 		dir = w.Dir
 	}
-	if drive := drivePath.FindStringSubmatch(name); drive != nil {
+	if drive := driveOf(name); drive != nil {
 		rest := strings.ReplaceAll(name[len(drive[0]):], `\`, "/")
 		return path.Join("/"+strings.ToLower(drive[1])+":", path.Clean("/"+rest))
 	}

@@ -62,20 +62,14 @@ func (e *Evidence) userWords() string {
 	var said strings.Builder
 	for _, span := range e.spansRead() {
 		if span.Origin == conversation.User {
-			at := excerpt{span.Text.Sum(), max(span.Start, span.FileStart), span.End}
-			said.WriteString(wordsOfTurns.Answer(at, func() string { return " " + join(parse(span.Content()).words) + " |" }))
+			said.WriteString(wordsOfTurns.Answer(span.Sum(), func() string { return " " + join(parse(span.Content()).words) + " |" }))
 		}
 	}
 	return said.String()
 }
 
-type excerpt struct {
-	text       conversation.Sum
-	start, end int
-}
-
 // Every reply is compared with all that the user said, which is parsed only once.
-var wordsOfTurns = memo.New[excerpt](8<<20, func(words string) int { return len(words) })
+var wordsOfTurns = memo.New[conversation.Sum](8<<20, func(words string) int { return len(words) })
 
 // runs covers every word of the lines that could ask for something.
 func (p passage) runs() [][]word {
@@ -136,6 +130,6 @@ func join(words []word) string {
 }
 
 func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
+	sum := sha256.Sum256(append(make([]byte, 0, 128), text...))
 	return hex.EncodeToString(sum[:12])
 }

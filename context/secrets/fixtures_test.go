@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -105,7 +106,7 @@ func sent(t testing.TB, s *Scanner, files Files, turns ...turn) ([]string, *Foun
 	}
 	texts := make([]string, len(c.Texts))
 	for i, text := range c.Texts {
-		if err := json.Unmarshal(conversation.Apply(text.Raw, conversation.Splices(edits[text])), &texts[i]); err != nil {
+		if err := json.Unmarshal(bytes.Join(conversation.Apply(text.Raw, conversation.Splices(edits[text])), nil), &texts[i]); err != nil {
 			t.Fatal(err)
 		}
 	}

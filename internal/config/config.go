@@ -42,7 +42,10 @@ type Config struct {
 	CI   []cikeys.Rule
 
 	MaxBody int64
-	NewKeys KeyLimits
+	// MaxInFlight and MaxHeld are zero for the guard's defaults.
+	MaxInFlight int64
+	MaxHeld     int
+	NewKeys     KeyLimits
 
 	ApprovalWait time.Duration
 	MaxPending   int
@@ -163,6 +166,9 @@ func (f Flags) load(sections []string) (*Config, error) {
 	c.MaxBody, c.ApprovalWait = cmp.Or(f.MaxBody, c.MaxBody), *cmp.Or(f.ApprovalWait, &c.ApprovalWait)
 	c.Store, c.OmitPrompts = cmp.Or(f.Store, c.Store, defaultStore()), *cmp.Or(f.OmitPrompts, &c.OmitPrompts)
 	c.LogLevel, c.LogFormat = *cmp.Or(f.LogLevel, &c.LogLevel), cmp.Or(f.LogFormat, c.LogFormat)
+	if c.MaxInFlight != 0 && c.MaxInFlight < 2*c.MaxBody {
+		return nil, errors.New("limits.max_in_flight must be at least twice the largest request, limits.max_body")
+	}
 	// It would become a folder, with the password in its name and in the log.
 	if !store.IsURL(c.Store) && (strings.Contains(c.Store, "://") || strings.Contains(c.Store, "password=")) {
 		return nil, errors.New("--data is neither a folder nor a URL that starts with postgres://")

@@ -95,6 +95,8 @@ func TestEachFaultHasItsLineAndQuotesNoValue(t *testing.T) {
 		"public_url: https://example.com/gateway":                                "without a path",
 		"limits:\n  rate: 1,000":                                                 ":2: rate: must be a whole number",
 		"limits:\n  budget: -1":                                                  ":2: budget: must be a whole number",
+		"limits:\n  max_held: 0":                                                 ":2: max_held: must be a number from 1 to 10000",
+		"limits:\n  max_in_flight: 100MiB":                                       "at least twice the largest request",
 		"limits:\n  max_body: 1,5MiB":                                            ":2: max_body: must be a size",
 		"store:\n  retention: 6m":                                                ":2: retention: must be a day or more",
 		"store:\n  retention: 30":                                                ":2: retention: must be a time with its unit",

@@ -57,9 +57,10 @@ func (r *reader) sections(c *Config) (known fields, finish func()) {
 				"max_body": value(r, &c.MaxBody, ParseSize), "key_lifetime": value(r, &c.NewKeys.Lifetime, ParseDuration),
 				"rate": value(r, &c.NewKeys.Rate, ParseCount), "budget": value(r, &c.NewKeys.Budget, ParseCount),
 				"budget_period": value(r, &c.NewKeys.Period, ParsePeriod),
+				"max_in_flight": value(r, &c.MaxInFlight, parseMaxInFlight), "max_held": value(r, &c.MaxHeld, countUpTo(10_000)),
 			}),
 			"approvals": r.Mapping(fields{
-				"wait": value(r, &c.ApprovalWait, parseWait), "max_pending": value(r, &c.MaxPending, parseMaxPending),
+				"wait": value(r, &c.ApprovalWait, parseWait), "max_pending": value(r, &c.MaxPending, countUpTo(1000)),
 				"webhook": func(node *yaml.Node) { c.Webhook = r.webhook(node) },
 			}),
 			"store": func(node *yaml.Node) { r.store(c, node) },

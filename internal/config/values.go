@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"net"
 	"net/netip"
@@ -20,10 +21,16 @@ import (
 // The errors here say what a value must be and never quote it, since any may be a secret.
 
 // ParseSize reads a size such as 64MiB.
-func ParseSize(text string) (int64, error) {
+func ParseSize(text string) (int64, error) { return parseSize(text, 1<<30, "1 GiB, such as 64MiB") }
+
+func parseMaxInFlight(text string) (int64, error) {
+	return parseSize(text, 1<<40, "1 TiB, such as 2GiB")
+}
+
+func parseSize(text string, most uint64, inWords string) (int64, error) {
 	size, err := humanize.ParseBytes(text)
-	if err != nil || size == 0 || size > 1<<30 || strings.Contains(text, ",") {
-		return 0, errors.New("must be a size between 1 B and 1 GiB, such as 64MiB")
+	if err != nil || size == 0 || size > most || strings.Contains(text, ",") {
+		return 0, errors.New("must be a size between 1 B and " + inWords)
 	}
 	return int64(size), nil
 }
@@ -89,12 +96,14 @@ func ParseCount(text string) (int64, error) {
 	return 0, errors.New("must be a whole number, such as 60, 500k or 2.5M")
 }
 
-func parseMaxPending(text string) (int, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > 1000 {
-		return 0, errors.New("must be a number from 1 to 1000")
+func countUpTo(most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > most {
+			return 0, fmt.Errorf("must be a number from 1 to %d", most)
+		}
+		return n, nil
 	}
-	return n, nil
 }
 
 // ParsePeriod reads what a budget is for.

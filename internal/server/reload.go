@@ -43,6 +43,7 @@ func (s *server) guardOptions(now *snapshot) middleware.Options {
 		Store: now.Store, Workspace: now.Workspace, Logger: s.logger,
 		Policy: now.policies[""], Policies: now.policies, OnRefusal: now.OnRefusal, RequireKeys: now.requiresKeys,
 		Experiments: now.Experiments, MaxBodyBytes: now.MaxBody, OmitPrompts: now.OmitPrompts, Retention: now.Retention,
+		MaxBytesInFlight: now.MaxInFlight, MaxHeld: now.MaxHeld,
 		ApprovalWait: now.ApprovalWait, MaxPending: now.MaxPending, ConsoleURL: s.baseURL(now) + web.Path,
 	}
 	if s.Launcher != nil {

@@ -20,6 +20,11 @@ func (b *Batch) RememberFirst(id, value string, expires time.Time) {
 		id, value, expires)
 }
 
+// RecallWritten is Recall for one id, without waiting for what is queued.
+func (s *Store) RecallWritten(ctx context.Context, id string) (string, error) {
+	return first(queryNow(ctx, s, scanOne[string], `SELECT value FROM memory WHERE expires > ? AND id = ?`, time.Now(), id))
+}
+
 // Recall returns the values of those ids that are remembered.
 func (s *Store) Recall(ctx context.Context, ids []string) (map[string]string, error) {
 	values := map[string]string{}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,7 +38,9 @@ func storable(args []any) []any {
 	for i, arg := range args {
 		switch value := arg.(type) {
 		case string:
-			stored[i] = strings.ReplaceAll(strings.ToValidUTF8(value, "\ufffd"), "\x00", "\ufffd")
+			if stored[i] = arg; !utf8.ValidString(value) || strings.Contains(value, "\x00") {
+				stored[i] = strings.ReplaceAll(strings.ToValidUTF8(value, "\ufffd"), "\x00", "\ufffd")
+			}
 		case time.Time:
 			if stored[i] = value.UnixMicro(); value.IsZero() {
 				stored[i] = int64(0)

@@ -41,8 +41,10 @@ type attempt struct {
 	// usageOwed is set when the latest usage came in a chunk that was dropped.
 	usageOwed bool
 	// plain matches further chunks that only add text to one member of
-	// plainChoice: content, or spoken[plainMember].
+	// plainChoice: content, or spoken[plainMember]. With plainCall set, they
+	// add to its arguments instead.
 	plain       jsonspan.Template
+	plainCall   *call
 	plainChoice *choice
 	plainMember int
 

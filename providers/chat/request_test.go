@@ -41,7 +41,7 @@ func TestBody(t *testing.T) {
 		{said(`"content":"[Hearsay] No."`), `{"messages":[]}`},
 		{said(`"content":"It said [Hearsay] No."`), said(`"content":"It said [Hearsay] No."`)},
 	} {
-		body := dt.Open(t, chat.Dialect{}, test[0]).Body(providers.Changes{Remove: []providers.Hosted{providers.WebSearch}})
+		body := dt.Open(t, chat.Dialect{}, test[0]).Body(providers.Changes{Remove: []providers.Hosted{providers.WebSearch}}).Bytes()
 		dt.Equal(t, test[0], string(body), test[1])
 	}
 }

@@ -35,10 +35,18 @@ type reading struct {
 }
 
 func (r *reply) Event(out []byte, event sse.Event) ([]byte, error) {
-	if piece := r.plain.Match(event.Data); piece != nil && len(event.Name) == 0 && r.addPlain(piece) {
+	switch piece := r.plain.Match(event.Data); {
+	case piece == nil || len(event.Name) > 0:
+	case r.plainCall != nil:
+		r.plainCall.escaped = append(r.plainCall.escaped, piece...)
+		r.plainCall.fragments++
+		r.Hold(len(piece))
+		return out, nil
+	case r.addPlain(piece):
 		return r.Show(out, "", event.Data), nil
 	}
 	r.plain.Forget()
+	r.plainCall = nil
 	if string(event.Data) == done {
 		r.Done = true
 		return out, nil
@@ -67,7 +75,35 @@ func (r *reply) Event(out []byte, event sse.Event) ([]byte, error) {
 	if err := root.Err(); err != nil {
 		return out, err
 	}
+	if !chunk.remains && !chunk.finishes && chunk.texts == 0 && len(chunk.opened) == 0 && !usage.IsObject() && !r.Steered {
+		r.learnFragment(root)
+	}
 	return r.relayChunk(out, &chunk, root, usage), nil
+}
+
+// learnFragment makes a template of a chunk, of which nothing goes out, if all
+// that it does is to add to the arguments of one call.
+func (r *reply) learnFragment(root jsonspan.Value) {
+	v := only(root.Get("choices"))
+	fragment := only(v.Get("delta").Get("tool_calls"))
+	body := fragment.Get(function)
+	if !body.Get("arguments").IsString() || !body.Get("name").IsEmpty() || !v.Get("delta").Get("function_call").IsEmpty() {
+		return
+	}
+	if held := r.choice(v.Get("index").Int()).route(fragment); held != nil && !held.Freeform {
+		r.plainCall = held
+		r.plain.Learn(body.Get("arguments"))
+	}
+}
+
+// only is the element of a list that has just one.
+func only(list jsonspan.Value) (element jsonspan.Value) {
+	for n, v := range list.Elements() {
+		if element = v; n > 0 {
+			return jsonspan.Value{}
+		}
+	}
+	return element
 }
 
 // addPlain takes the text of a chunk that matched the template, unless there

@@ -48,7 +48,7 @@ func TestBody(t *testing.T) {
 		{said("assistant", thought), said("assistant", thought)},
 		{said("user", notice), said("user", notice)},
 	} {
-		body := dt.Open(t, messages.Dialect{}, test[0]).Body(providers.Changes{Remove: []providers.Hosted{providers.RemoteMCP, providers.CodeInterpreter}})
+		body := dt.Open(t, messages.Dialect{}, test[0]).Body(providers.Changes{Remove: []providers.Hosted{providers.RemoteMCP, providers.CodeInterpreter}}).Bytes()
 		dt.Equal(t, test[0], string(body), test[1])
 	}
 }

@@ -226,7 +226,7 @@ func TestSteeredReasoningStaysPaired(t *testing.T) {
 	second := strings.ReplaceAll(stream(reasoning("b"), function("b", "{}")), "resp_a", "resp_b")
 	replay := func(history string) (string, []string) {
 		next := dt.Open(t, responses.Dialect{}, `{"input":[`+history+`]}`)
-		return string(next.Body(providers.Changes{})), next.Request().References
+		return string(next.Body(providers.Changes{}).Bytes()), next.Request().References
 	}
 
 	t.Run("not stored", func(t *testing.T) {

@@ -34,7 +34,7 @@ func TestRequest(t *testing.T) {
 	})
 	dt.Equal(t, "previous", request.Previous, "resp_a")
 	dt.Equal(t, "references", request.References, []string{"msg_a", "fc_a"})
-	dt.Equal(t, "new previous", dt.Decode(t, string(run.Body(providers.Changes{Previous: "resp_b"}))).At("previous_response_id").Text(), "resp_b")
+	dt.Equal(t, "new previous", dt.Decode(t, string(run.Body(providers.Changes{Previous: "resp_b"}).Bytes())).At("previous_response_id").Text(), "resp_b")
 }
 
 func TestRemoveHostedTools(t *testing.T) {
@@ -49,7 +49,7 @@ func TestRemoveHostedTools(t *testing.T) {
 		{`{"input":[{"type":"tool_search_output","tools":[` + mcp + `]}]}`, `{"input":[{"type":"tool_search_output","tools":[]}]}`},
 		{`{"tools":[{"type":"web_search"}]}`, `{"tools":[{"type":"web_search"}]}`},
 	} {
-		body := dt.Open(t, responses.Dialect{}, test[0]).Body(providers.Changes{Remove: []providers.Hosted{providers.RemoteMCP}})
+		body := dt.Open(t, responses.Dialect{}, test[0]).Body(providers.Changes{Remove: []providers.Hosted{providers.RemoteMCP}}).Bytes()
 		dt.Equal(t, test[0], string(body), test[1])
 	}
 }

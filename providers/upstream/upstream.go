@@ -7,7 +7,6 @@ import (
 	"io"
 	"log"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"strings"
@@ -26,11 +25,12 @@ const headerWait = 30 * time.Minute
 // One transport serves every handler, so that connections outlast a reload.
 var transport = &http.Transport{
 	Proxy:                 http.ProxyFromEnvironment,
-	DialContext:           (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+	DialContext:           dial,
 	ForceAttemptHTTP2:     true,
 	TLSHandshakeTimeout:   15 * time.Second,
 	ResponseHeaderTimeout: headerWait,
 	MaxIdleConnsPerHost:   256,
+	ReadBufferSize:        bufferSize,
 	IdleConnTimeout:       90 * time.Second,
 }
 
@@ -158,7 +158,8 @@ func writeError(w http.ResponseWriter, status int, failure openai.APIError) {
 	_, _ = w.Write(body)
 }
 
-const bufferSize = 32 << 10
+// A stream holds two buffers of this size.
+const bufferSize = 16 << 10
 
 type buffers struct{ pool sync.Pool }
 

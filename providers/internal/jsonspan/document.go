@@ -6,7 +6,10 @@
 // case from the one asked for, is remembered and reported by Value.Err.
 package jsonspan
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // A Document indexes one JSON text. Parsing another reuses its memory and
 // invalidates the values of the one before.
@@ -35,6 +38,25 @@ func Parse(data []byte, opaque ...string) (Value, error) {
 	return new(Document).Parse(data, opaque...)
 }
 
+// A request's index is as large as all else that is allocated for it.
+var indexes = sync.Pool{New: func() any { return new([]node) }}
+
+// Borrow is Parse for a caller that will Return the value.
+func Borrow(data []byte) (Value, error) {
+	return (&Document{nodes: *indexes.Get().(*[]node)}).Parse(data)
+}
+
+// Return ends the use of every value of v's document.
+func (v Value) Return() {
+	if v.doc == nil {
+		return
+	}
+	if nodes := v.doc.nodes; cap(nodes) <= 1<<14 {
+		indexes.Put(&nodes)
+	}
+	*v.doc = Document{}
+}
+
 // Reparse scans JSON that was checked before or that the gateway wrote, which
 // may hold a call's arguments with repeated keys. Anything else is absent.
 func Reparse(data []byte) Value { return new(Document).Reparse(data) }
@@ -59,6 +81,15 @@ func (d *Document) Parse(data []byte, opaque ...string) (Value, error) {
 		return Value{}, err
 	}
 	return Value{doc: d}, nil
+}
+
+// IndexSize is how many bytes the index of a value's document takes.
+func (v Value) IndexSize() int {
+	const nodeBytes = 28
+	if v.doc == nil {
+		return 0
+	}
+	return len(v.doc.nodes) * nodeBytes
 }
 
 func (d *Document) findDuplicate(opaque []string) error {

@@ -106,6 +106,11 @@ func (p *Patch) Apply(root Value) []byte {
 	if p.IsEmpty() {
 		return root.doc.data
 	}
+	return bytes.Join(p.Pieces(root), nil)
+}
+
+// Pieces is Apply without the copy.
+func (p *Patch) Pieces(root Value) [][]byte {
 	containers := map[Value]bool{}
 	for v := range p.removed {
 		containers[v.Parent()] = true

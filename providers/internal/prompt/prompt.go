@@ -38,7 +38,7 @@ func Read(body []byte, read func(*Prompt) error) (*Prompt, error) {
 }
 
 func scan(body []byte, read func(*Prompt) error) (*Prompt, error) {
-	root, err := jsonspan.Parse(body)
+	root, err := jsonspan.Borrow(body)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func scan(body []byte, read func(*Prompt) error) (*Prompt, error) {
 }
 
 // Body is the request with the changes made.
-func (p *Prompt) Body(changes providers.Changes) []byte {
+func (p *Prompt) Body(changes providers.Changes) providers.Body {
 	patch := p.Cleanup.Clone()
 	patch.Edit(changes.Edits)
 	p.removeTools(patch, changes.Remove)
@@ -67,7 +67,14 @@ func (p *Prompt) Body(changes providers.Changes) []byte {
 	if p.Adjust != nil {
 		p.Adjust(patch, changes)
 	}
-	return patch.Apply(p.Root)
+	return patch.Pieces(p.Root)
+}
+
+// Forget lets go of the index, which a long reply would keep in memory. Only
+// Request is of use afterwards.
+func (p *Prompt) Forget() {
+	p.Root.Return()
+	*p = Prompt{Request: p.Request}
 }
 
 // A Place is where a text stands.

@@ -63,7 +63,7 @@ type exchange struct {
 
 	phase   phase
 	err     error
-	request []byte // the latest that went upstream
+	request providers.Body // the latest that went upstream
 	events  sse.Reader
 	whole   []byte
 	calls   []conversation.Call
@@ -76,13 +76,19 @@ func NewExchange(dialect providers.Dialect, p *prompt.Prompt, state *State, repl
 
 func (e *exchange) Request() *providers.Request { return &e.prompt.Request }
 
-func (e *exchange) Body(changes providers.Changes) []byte {
-	e.state.Removed = changes.Remove
-	e.request = e.prompt.Body(changes)
+func (e *exchange) Body(changes providers.Changes) providers.Body {
+	if e.prompt.Root.Exists() {
+		e.state.Removed, e.request = changes.Remove, e.prompt.Body(changes)
+	}
 	return e.request
 }
 
+func (e *exchange) Kept() int {
+	return e.prompt.Root.IndexSize() + e.state.heldBytes + e.events.Kept() + cap(e.whole)
+}
+
 func (e *exchange) Begin(streamed bool) {
+	e.prompt.Forget()
 	switch {
 	case e.phase != waiting:
 		e.fail(errors.New("it began out of turn"))
@@ -210,7 +216,7 @@ func (e *exchange) Steer(out []byte, notice string, results []string) (client, u
 	if len(results) != len(e.calls) {
 		return out, nil, fmt.Errorf("cannot steer: %d results for %d calls", len(results), len(e.calls))
 	}
-	request, err := jsonspan.Parse(e.request)
+	request, err := jsonspan.Parse(e.request.Bytes())
 	var patch jsonspan.Patch
 	if err == nil {
 		err = e.reply.Retry(&patch, request, results)
@@ -218,9 +224,10 @@ func (e *exchange) Steer(out []byte, notice string, results []string) (client, u
 	if err != nil {
 		return out, nil, fmt.Errorf("cannot steer: %w", err)
 	}
-	e.request, e.phase, e.calls = patch.Apply(request), waiting, nil
+	upstream = patch.Apply(request)
+	e.request, e.phase, e.calls = providers.Body{upstream}, waiting, nil
 	e.state.nextAttempt()
-	return e.reply.Steer(out, prompt.Notice(notice)), e.request, nil
+	return e.reply.Steer(out, prompt.Notice(notice)), upstream, nil
 }
 
 func (e *exchange) Fail(out []byte, problem providers.Problem) []byte {

@@ -9,7 +9,7 @@ import (
 // ErrTooLong reports an event that is larger than the reader's limit.
 var ErrTooLong = errors.New("event is too long")
 
-// An Event is valid until the next call on its Reader.
+// An Event is valid until the next call on its Reader, or until the input changes.
 type Event struct {
 	Name, Data []byte
 }
@@ -29,6 +29,9 @@ type Reader struct {
 // Next consumes input up to the end of the next event, and returns the rest.
 // The event's Data is nil when the input ran out first.
 func (r *Reader) Next(input []byte) (event Event, rest []byte, err error) {
+	if event, rest := r.plainEvent(input); len(event.Data) > 0 {
+		return event, rest, nil
+	}
 	for len(input) > 0 {
 		if r.afterCR {
 			r.afterCR = false
@@ -63,6 +66,22 @@ func (r *Reader) Next(input []byte) (event Event, rest []byte, err error) {
 	}
 	return Event{}, nil, nil
 }
+
+// plainEvent reads in place an event that is one whole line of data, as most are.
+func (r *Reader) plainEvent(input []byte) (event Event, rest []byte) {
+	const field, ending = "data: ", "\n\n"
+	if !r.pastBOM || r.afterCR || len(r.partial)+len(r.name)+len(r.data) > 0 || !bytes.HasPrefix(input, []byte(field)) {
+		return Event{}, input
+	}
+	end := lineEnd(input)
+	if end > r.Limit || !bytes.HasPrefix(input[end:], []byte(ending)) {
+		return Event{}, input
+	}
+	return Event{Data: bytes.TrimSpace(input[len(field):end:end])}, input[end+len(ending):]
+}
+
+// Kept is how many bytes the reader holds.
+func (r *Reader) Kept() int { return cap(r.partial) + cap(r.name) + cap(r.data) }
 
 // Flush returns the event that the stream ended in the middle of, if any.
 func (r *Reader) Flush() (Event, error) {

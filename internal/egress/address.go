@@ -44,10 +44,6 @@ func fixedAddresses(host string) []netip.Addr {
 	return nil
 }
 
-func isLoopback(host string) bool {
-	return slices.ContainsFunc(fixedAddresses(strings.ToLower(host)), func(a netip.Addr) bool { return a.IsLoopback() || a.IsUnspecified() })
-}
-
 var (
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")

@@ -1,16 +1,9 @@
 package egress
 
 import (
-	"net"
-	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/hearsay-gateway/hearsay/internal/egress/registries"
 )
-
-// hostAlias is the sandbox's name for the host's loopback. Its own is not proxied.
-const hostAlias = "host.hearsay.internal"
 
 var (
 	proxyVariables = []string{
@@ -40,25 +33,7 @@ func (p *Proxy) Environ(proxyURL, bundlePath string) []string {
 	for _, name := range bundleVariables {
 		environ = append(environ, name+"="+bundlePath)
 	}
-	// An alias would end up in lockfiles, so npm and pnpm send loopback to the proxy instead.
-	if slices.ContainsFunc(p.registries.All(), func(r registries.Registry) bool { return r.Kind == registries.NPM && isLoopback(r.Base.Hostname()) }) {
-		environ = append(environ, "npm_config_noproxy=none.invalid", "pnpm_config_noproxy=none.invalid")
-	}
-	return append(environ, p.registries.Environ(func(u *url.URL) {
-		if isLoopback(u.Hostname()) {
-			u.Host = net.JoinHostPort(hostAlias, registries.Port(u))
-		}
-	})...)
-}
-
-// unalias gives the name by which the host knows a port of its loopback.
-func (p *Proxy) unalias(port string) string {
-	for _, r := range p.registries.All() {
-		if isLoopback(r.Base.Hostname()) && registries.Port(&r.Base) == port {
-			return r.Base.Hostname()
-		}
-	}
-	return "localhost"
+	return append(environ, p.registries.Environ()...)
 }
 
 func getenv(environ []string, names ...string) string {

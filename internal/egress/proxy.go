@@ -70,6 +70,8 @@ type Proxy struct {
 	tunnels     *tunnels
 	serveInside sync.Once
 	stop        context.CancelFunc
+	// judging is held for reading while a request is being judged.
+	judging sync.RWMutex
 }
 
 // New reads the host's registry settings and the workspace's lockfiles and
@@ -124,10 +126,12 @@ func (p *Proxy) Serve(l net.Listener) error {
 	return nil
 }
 
-// Close ends every request and connection.
+// Close ends every request and connection, and waits until their refusals are recorded.
 func (p *Proxy) Close() error {
 	p.stop()
 	err := p.server.Close()
+	p.judging.Lock()
+	defer p.judging.Unlock()
 	p.upstream.close()
 	return err
 }

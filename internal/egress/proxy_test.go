@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -12,7 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/hearsay-gateway/hearsay/internal/egress/registries"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
@@ -86,7 +87,7 @@ func TestPrivateAddressesMustBeListed(t *testing.T) {
 	g := newRig(t, anyHost)
 	g.resolves["mixed.example.com"] = publicAddress + " " + privateAddress
 	g.start()
-	for _, host := range []string{"intranet.example.com", "mixed.example.com", privateAddress, "[::ffff:10.1.2.3]", "localhost", "data.localhost", hostAlias} {
+	for _, host := range []string{"intranet.example.com", "mixed.example.com", privateAddress, "[::ffff:10.1.2.3]", "localhost", "data.localhost", registries.HostAlias} {
 		equal(t, host, g.get("http://"+host+"/").code(), "network_denied")
 	}
 	seen := g.take()
@@ -129,12 +130,12 @@ func TestGatewayPortIsNeverReached(t *testing.T) {
 	g.start()
 	for _, authority := range []string{
 		"127.0.0.1:8080", "127.0.0.1:08080", "localhost:8080", "[::1]:8080", "0.0.0.0:8080", "[::ffff:127.0.0.1]:8080",
-		"a.localhost:8080", "self.example.com:8080", hostAlias + ":8080",
+		"a.localhost:8080", "self.example.com:8080", registries.HostAlias + ":8080",
 	} {
 		equal(t, authority, g.get("http://"+authority+"/").code(), "barred")
 	}
 	same(t, "dials", g.take().dials)
-	equal(t, "another port", g.get("http://"+hostAlias+":8081/").code(), "200")
+	equal(t, "another port", g.get("http://"+registries.HostAlias+":8081/").code(), "200")
 	equal(t, "the same port elsewhere", g.get("http://docs.example.com:8080/").code(), "200")
 }
 
@@ -287,6 +288,26 @@ func TestWaitingJudgeHearsThatTheClientLeft(t *testing.T) {
 	same(t, "dials", g.take().dials)
 }
 
+func TestLeavingAtOnceDoesNotEscapeTheRecord(t *testing.T) {
+	g := newRig(t, listing)
+	asked := make(chan struct{})
+	g.options.Judge = func(ctx context.Context, c policy.Contact) Answer {
+		close(asked)
+		select {
+		case <-ctx.Done():
+			return Answer{}
+		case <-time.After(recordWait / 50):
+			return g.judge(ctx, c)
+		}
+	}
+	conn := g.start().open()
+	fmt.Fprint(conn, "GET http://other.example.com/ HTTP/1.1\r\nHost: other.example.com\r\n\r\n")
+	conn.Close()
+	<-asked
+	g.proxy.Close()
+	same(t, "refusals", g.take().refusals, "network_denied http://other.example.com/")
+}
+
 func TestRedirectsAreLeftToTheClient(t *testing.T) {
 	g := newRig(t, listing)
 	g.handler = func(w http.ResponseWriter, r *http.Request) {
@@ -308,6 +329,8 @@ func TestRedirectsAreLeftToTheClient(t *testing.T) {
 		equal(t, "requests sent", len(g.take().sent), 1)
 		equal(t, c.from+" then "+c.to, g.get(c.to).code(), c.want)
 	}
+	g.get("https://npm.example.com/to/back", "Referer", "https://BACK.example.com/file?sig=1")
+	equal(t, "a destination that the client named", g.get("https://back.example.com/file?sig=1").code(), "network_denied")
 	equal(t, "writing there", g.do("PUT", "https://storage.example.com/file?sig=1", "x").code(), "network_denied")
 }
 
@@ -332,11 +355,7 @@ func TestRefusalSaysWhy(t *testing.T) {
 	equal(t, "status", got.status, http.StatusForbidden)
 	equal(t, "planted header", got.header.Get("X-Planted"), "")
 	equal(t, "id", got.header.Get("X-Hearsay-Decision"), "kqzvhtnwbrxm")
-	var asJSON struct{ Error string }
-	if err := json.Unmarshal([]byte(g.get("https://other.example.com/", "Accept", "application/json").body), &asJSON); err != nil {
-		t.Fatal(err)
-	}
-	for place, text := range map[string]string{"status": got.line, "header": got.header.Get("X-Hearsay-Refusal"), "body": got.body, "JSON": asJSON.Error} {
+	for place, text := range map[string]string{"status": got.line, "header": got.header.Get("X-Hearsay-Refusal"), "body": got.body} {
 		contains(t, place, text, "Refused: caf")
 		contains(t, place, text, "kqzvhtnwbrxm")
 	}

@@ -1,9 +1,7 @@
 package egress
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
@@ -19,19 +17,14 @@ const (
 	drainWait       = 2 * time.Second
 )
 
-// refuse says why in each place where some client looks: pip and pnpm show the
-// status line, npm the member "error", uv a problem's detail, go and git plain text.
+// refuse says why in the status line, which npm, pnpm, go and pip show, and in a
+// plain body, which git and curl show.
 func refuse(w http.ResponseWriter, r *http.Request, answer Answer) {
 	message := "Hearsay: " + display.Cut(display.Visible(cmp.Or(answer.Message, "Refused.")), maxMessageBytes)
 	if !strings.Contains(message, answer.ID) {
 		message += " (decision " + answer.ID + ")"
 	}
-	body, contentType := []byte(message), "text/plain; charset=utf-8"
-	if strings.Contains(r.Header.Get("Accept"), "json") || strings.HasPrefix(r.UserAgent(), "npm/") || strings.HasPrefix(r.UserAgent(), "uv/") {
-		body, _ = json.Marshal(map[string]string{"error": message, "detail": message, "code": answer.Code, "decision": answer.ID})
-		contentType = "application/problem+json"
-	}
-	body = append(body, '\n')
+	body := message + "\n"
 	line := strings.Map(func(r rune) rune {
 		if r < ' ' || r > '~' {
 			return '?'
@@ -40,9 +33,9 @@ func refuse(w http.ResponseWriter, r *http.Request, answer Answer) {
 	}, message)
 	response := &http.Response{
 		StatusCode: http.StatusForbidden, Status: "403 " + line, ProtoMajor: 1, ProtoMinor: 1, Request: r, Close: true,
-		ContentLength: int64(len(body)), Body: io.NopCloser(bytes.NewReader(body)),
+		ContentLength: int64(len(body)), Body: io.NopCloser(strings.NewReader(body)),
 		Header: http.Header{
-			"Content-Type": {contentType}, "Cache-Control": {"no-store"}, "X-Content-Type-Options": {"nosniff"},
+			"Content-Type": {"text/plain; charset=utf-8"}, "Cache-Control": {"no-store"}, "X-Content-Type-Options": {"nosniff"},
 			"X-Hearsay-Refusal": {line}, "X-Hearsay-Decision": {answer.ID}, "X-Hearsay-Code": {answer.Code},
 		},
 	}

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -67,8 +67,8 @@ func (p *Proxy) target(asked *url.URL) (*url.URL, bool) {
 	if !ok || asked.Scheme != "http" && asked.Scheme != "https" || asked.Opaque != "" || asked.Path != "" && asked.Path[0] != '/' {
 		return nil, false
 	}
-	if host == hostAlias {
-		host = p.unalias(port)
+	if host == registries.HostAlias {
+		host = p.registries.Unalias(port)
 	}
 	usual := ":" + registries.Port(&url.URL{Scheme: asked.Scheme})
 	return &url.URL{
@@ -103,7 +103,7 @@ func (p *Proxy) examine(r *http.Request, asked, target *url.URL, body []byte) (c
 	c.Remote = isFetchStep(p.remotes, r, target)
 	authorization, c.Registry = p.registries.Match(target)
 	// Registries hand large files over to a storage host.
-	isHandedOver := fromRegistry && !c.Sends && !c.Registry && !p.isRegistryHost(target)
+	isHandedOver := fromRegistry && !c.Sends
 	if p.locks != nil && !c.Remote && !isHandedOver {
 		c.Unlocked = p.locks.Unlocked(target, r.Header)
 	}
@@ -112,52 +112,6 @@ func (p *Proxy) examine(r *http.Request, asked, target *url.URL, body []byte) (c
 		authorization = ""
 	}
 	return c, authorization
-}
-
-func (p *Proxy) isRegistryHost(target *url.URL) bool {
-	return slices.ContainsFunc(p.registries.All(), func(r registries.Registry) bool { return r.Base.Host == target.Host })
-}
-
-// admit judges by name, then resolves, and judges again if that shows a private address.
-func (p *Proxy) admit(r *http.Request, c policy.Contact, target *url.URL) (*route, Answer, error) {
-	var answer Answer
-	if fixedAddresses(target.Hostname()) == nil {
-		if answer = p.judge(r.Context(), c); !answer.Allowed {
-			return nil, answer, nil
-		}
-	}
-	route, err := p.upstream.route(r.Context(), target)
-	switch {
-	case err != nil:
-		return nil, Answer{}, err
-	case route.isForbidden:
-		return nil, p.bar(r, target, "It is the gateway's own address"), nil
-	case route.isPrivate:
-		// A registry's redirect does not vouch for a private address.
-		_, c.Registry = p.registries.Match(target)
-		c.Private = true
-		answer = p.judge(r.Context(), c)
-	case !answer.Allowed:
-		answer = p.judge(r.Context(), c)
-	}
-	return route, answer, nil
-}
-
-// bar refuses what no policy can allow.
-func (p *Proxy) bar(r *http.Request, asked *url.URL, reason string) Answer {
-	c := p.secrets().describe(r, asked, asked, nil, false)
-	c.Sends, c.Private = true, isLoopback(asked.Hostname())
-	var answer Answer
-	if p.record != nil {
-		answer = p.record(r.Context(), c, reason)
-	} else {
-		answer = p.judge(r.Context(), c)
-	}
-	if answer.Allowed || p.record == nil {
-		p.logger.Warn("request refused", "method", c.Method, "url", c.URL, "reason", reason)
-		answer = Answer{ID: answer.ID, Code: string(policy.NetworkDenied), Message: "Refused: " + c.Method + " " + c.URL + ". " + reason + "."}
-	}
-	return answer
 }
 
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target *url.URL, c policy.Contact, authorization string) {
@@ -198,10 +152,14 @@ func (p *Proxy) noteRedirect(response *http.Response, c policy.Contact, from *ur
 	if err != nil || response.StatusCode/100 != 3 || c.Sends {
 		return
 	}
-	// With a query, the client might choose the destination.
-	if to, ok := p.target(location); ok && len(to.String()) <= maxHeaderBytes {
-		p.redirects.Add(to.String(), c.Registry && from.RawQuery == "")
+	to, ok := p.target(location)
+	if !ok || len(to.String()) > maxHeaderBytes {
+		return
 	}
+	// A destination that the client chose is not the registry's word.
+	said := strings.ToLower(fmt.Sprint(from.Path, response.Request.Header))
+	isChosen := from.RawQuery != "" || to.Host != from.Host && strings.Contains(said, to.Hostname())
+	p.redirects.Add(to.String(), c.Registry && !isChosen)
 }
 
 func (p *Proxy) unreachable(w http.ResponseWriter, c policy.Contact, err error) {

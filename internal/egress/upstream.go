@@ -133,7 +133,7 @@ func (u *upstream) route(ctx context.Context, target *url.URL) (*route, error) {
 		return nil, errors.New("the host's proxy variable is not a URL")
 	}
 	r := &route{addresses: fixedAddresses(target.Hostname()), expires: time.Now().Add(routeLife)}
-	r.isProxied = proxy != nil && !isLoopback(target.Hostname())
+	r.isProxied = proxy != nil && !registries.IsLoopback(target.Hostname())
 	if r.addresses == nil {
 		wait := lookupWait
 		if r.isProxied {
@@ -153,7 +153,7 @@ func (u *upstream) route(ctx context.Context, target *url.URL) (*route, error) {
 	r.isPrivate = slices.ContainsFunc(r.addresses, func(a netip.Addr) bool { return !isPublic(a, own) })
 	r.isForbidden = slices.ContainsFunc(u.forbidden, func(f url.URL) bool {
 		// The host's proxy resolves names for itself, and may run on this machine.
-		return f.Port() == registries.Port(target) && (f.Hostname() == target.Hostname() || r.isProxied && isLoopback(f.Hostname()) ||
+		return f.Port() == registries.Port(target) && (f.Hostname() == target.Hostname() || r.isProxied && registries.IsLoopback(f.Hostname()) ||
 			slices.ContainsFunc(r.addresses, func(a netip.Addr) bool { return isOwn(a, own) || reached(a).String() == f.Hostname() }))
 	})
 	u.routes.Add(key, r)

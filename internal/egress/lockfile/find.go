@@ -12,9 +12,10 @@ import (
 
 const (
 	maxDepth         = 5
-	maxFolders       = 1500
+	maxFolders       = 1000
 	maxFolderEntries = 4096
 	maxLockfiles     = 256
+	maxFileBytes     = 16 << 20
 	maxTotalBytes    = 64 << 20
 )
 
@@ -95,7 +96,7 @@ func (s *snapshot) take(workspace, path string, entry os.DirEntry) {
 		s.notes = append(s.notes, fmt.Sprintf("%s comes after the first %d lockfiles", path, maxLockfiles))
 		return
 	}
-	content, err := hostfile.Read(filepath.Join(workspace, path), maxTotalBytes-s.bytes)
+	content, err := hostfile.Read(filepath.Join(workspace, path), min(maxFileBytes, maxTotalBytes-s.bytes))
 	if err != nil {
 		s.notes = append(s.notes, fmt.Sprintf("%s cannot be read: %v", path, err))
 		return

@@ -24,7 +24,8 @@ func (x *index) addGoSum(content []byte) error {
 		if len(fields) != 3 {
 			return fmt.Errorf("line %d is not a module, a version and a hash", number)
 		}
-		version, isManifest := strings.CutSuffix(fields[1], "/go.mod")
+		// go mod download also fetches modules of which only the go.mod has a hash.
+		version := strings.TrimSuffix(fields[1], "/go.mod")
 		name, err := module.EscapePath(fields[0])
 		if err == nil {
 			version, err = module.EscapeVersion(version)
@@ -33,11 +34,8 @@ func (x *index) addGoSum(content []byte) error {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 		at := name + "/@v/"
-		x.admit(registries.Go, name+"/@latest", at+"list", at+version+".info", at+version+".mod")
+		x.admit(registries.Go, name+"/@latest", at+"list", at+version+".info", at+version+".mod", at+version+".zip")
 		x.admit(registries.GoSums, "lookup/"+name+"@"+version)
-		if !isManifest {
-			x.admit(registries.Go, at+version+".zip")
-		}
 	}
 	return nil
 }

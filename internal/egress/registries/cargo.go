@@ -34,7 +34,7 @@ func (s *Set) readCargo(m *machine) {
 			continue
 		}
 		if bare, ok := s.add(Other, index, nil); ok {
-			s.pass(name, "sparse+", bare)
+			s.pass(name, "sparse+"+aliased(bare))
 		}
 	}
 	for _, source := range config.Source {

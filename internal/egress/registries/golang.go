@@ -13,7 +13,7 @@ func (s *Set) readGo(m *machine) {
 	}
 	get := func(name string) string { return cmp.Or(m.getenv(name), saved[name]) }
 
-	var parts []string
+	var proxies string
 	for list := get("GOPROXY"); list != ""; {
 		end := strings.IndexAny(list+",", ",|")
 		entry := strings.TrimSpace(list[:end])
@@ -21,15 +21,15 @@ func (s *Set) readGo(m *machine) {
 			entry = "https://" + entry
 		}
 		if bare, ok := s.add(Go, entry, m.netrc); ok {
-			entry = bare
+			entry = aliased(bare)
 		} else if entry != "off" && entry != "direct" && !strings.HasPrefix(entry, "file:") {
 			entry = "off" // It may hold a password.
 		}
 		next := min(end+1, len(list))
-		parts, list = append(parts, entry, list[end:next]), list[next:]
+		proxies, list = proxies+entry+list[end:next], list[next:]
 	}
-	s.pass("GOPROXY", parts...)
-	s.addPublic(Go, parts == nil, "https://proxy.golang.org")
+	s.pass("GOPROXY", proxies)
+	s.addPublic(Go, proxies == "", "https://proxy.golang.org")
 
 	sums := strings.Fields(get("GOSUMDB"))
 	s.addPublic(GoSums, len(sums) == 0, "https://sum.golang.org")
@@ -42,7 +42,7 @@ func (s *Set) readGo(m *machine) {
 		s.pass("GOSUMDB", sums[0])
 	case len(sums) == 2:
 		bare, _ := s.add(GoSums, sums[1], nil)
-		s.pass("GOSUMDB", sums[0], " ", bare)
+		s.pass("GOSUMDB", sums[0]+" "+aliased(bare))
 	}
 	for _, name := range []string{"GOPRIVATE", "GONOPROXY", "GONOSUMDB"} {
 		s.pass(name, get(name))

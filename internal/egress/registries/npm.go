@@ -20,26 +20,46 @@ type npmConfig map[string]string
 
 func (s *Set) readNPM(m *machine) {
 	config := readNPMConfig(m)
+	isLocal, hasScopes := false, false
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		if key != "registry" && (!strings.HasPrefix(key, "@") || !strings.HasSuffix(key, ":registry")) {
+		isScope := strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry")
+		if key != "registry" && !isScope {
 			continue
 		}
 		if bare, ok := s.add(NPM, config[key], config.authorization); ok {
-			s.pass("npm_config_"+key, bare)
+			s.pass("npm_config_"+key, aliased(bare))
 			s.pass("pnpm_config_"+key, bare)
-			if key == "registry" {
-				s.pass("COREPACK_NPM_REGISTRY", strings.TrimRight(bare, "/"))
+			isLocal, hasScopes = isLocal || aliased(bare) != bare, hasScopes || isScope
+			if !isScope {
+				s.passDefaultNPM(bare, hasScopes)
 			}
 		}
 	}
+	if isLocal {
+		// pnpm would write an alias into its lockfile, but it can send loopback to the proxy.
+		s.pass("npm_config_noproxy", "none.invalid")
+		s.pass("pnpm_config_noproxy", "none.invalid")
+	}
 	yarn := cmp.Or(readYarn(m, config), config["registry"])
 	if bare, ok := s.add(NPM, yarn, config.authorization); ok {
-		s.pass("YARN_NPM_REGISTRY_SERVER", bare)
+		s.pass("YARN_NPM_REGISTRY_SERVER", aliased(bare))
 	}
 	if config["registry"] == "" {
 		s.add(NPM, "https://registry.npmjs.org", config.authorization)
 	}
 	s.addPublic(NPM, s.uses("registry.npmjs.org"), "https://registry.npmjs.org", "https://registry.yarnpkg.com")
+}
+
+func (s *Set) passDefaultNPM(bare string, hasScopes bool) {
+	s.pass("COREPACK_NPM_REGISTRY", strings.TrimRight(aliased(bare), "/"))
+	// npm obeys NO_PROXY whatever its settings say, so the URLs of tarballs must become the alias too.
+	if u, err := url.Parse(bare); err == nil && IsLoopback(u.Hostname()) {
+		replaced := "always"
+		if hasScopes {
+			replaced = u.Hostname()
+		}
+		s.pass("npm_config_replace_registry_host", replaced)
+	}
 }
 
 func readNPMConfig(m *machine) npmConfig {

@@ -13,27 +13,34 @@ import (
 type indexes struct {
 	main   string
 	extras []string
+	// explicit ones serve only the packages that a project pins to them.
+	explicit []string
+	// trusted lists the hosts that pip uses without TLS.
+	trusted []string
 }
 
 func (s *Set) readPython(m *machine) {
 	pip, uv := readPip(m), readUV(m)
 	s.addIndexes(m, pip, "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")
 	s.addIndexes(m, uv, "UV_DEFAULT_INDEX", "UV_INDEX")
+	// pip trusts loopback of its own accord.
+	s.pass("PIP_TRUSTED_HOST", strings.Join(append(pip.trusted, HostAlias), " "))
 	// Neither reads the other's settings.
 	s.addPublic(Python, pip.main == "" || uv.main == "" || s.uses("pypi.org"), "https://pypi.org/simple", "https://files.pythonhosted.org")
 }
 
 func (s *Set) addIndexes(m *machine, found indexes, mainName, extrasName string) {
 	bare, _ := s.add(Python, found.main, m.netrc)
-	s.pass(mainName, bare)
-	var parts []string
+	s.pass(mainName, aliased(bare))
+	var extras []string
 	for _, extra := range found.extras {
 		if bare, ok := s.add(Python, extra, m.netrc); ok {
-			parts = append(parts, " ", bare)
+			extras = append(extras, aliased(bare))
 		}
 	}
-	if len(parts) > 0 {
-		s.pass(extrasName, parts[1:]...)
+	s.pass(extrasName, strings.Join(extras, " "))
+	for _, index := range found.explicit {
+		s.add(Python, index, m.netrc)
 	}
 }
 
@@ -48,8 +55,9 @@ func readPip(m *machine) indexes {
 		}, "global", "install")
 	}
 	return indexes{
-		main:   cmp.Or(m.getenv("PIP_INDEX_URL"), config["index-url"]),
-		extras: strings.Fields(cmp.Or(m.getenv("PIP_EXTRA_INDEX_URL"), config["extra-index-url"])),
+		main:    cmp.Or(m.getenv("PIP_INDEX_URL"), config["index-url"]),
+		extras:  strings.Fields(cmp.Or(m.getenv("PIP_EXTRA_INDEX_URL"), config["extra-index-url"])),
+		trusted: strings.Fields(cmp.Or(m.getenv("PIP_TRUSTED_HOST"), config["trusted-host"])),
 	}
 }
 
@@ -60,16 +68,20 @@ func readUV(m *machine) indexes {
 			Main    string   `toml:"index-url"`
 			Extras  []string `toml:"extra-index-url"`
 			Indexes []struct {
-				URL     string `toml:"url"`
-				Default bool   `toml:"default"`
+				URL      string `toml:"url"`
+				Default  bool   `toml:"default"`
+				Explicit bool   `toml:"explicit"`
 			} `toml:"index"`
 		}
 		m.decode(path, func(content []byte) error { return toml.Unmarshal(content, &config) })
 		found.main, found.extras = cmp.Or(config.Main, found.main), append(found.extras, config.Extras...)
 		for _, index := range config.Indexes {
-			if index.Default {
+			switch {
+			case index.Explicit:
+				found.explicit = append(found.explicit, index.URL)
+			case index.Default:
 				found.main = index.URL
-			} else {
+			default:
 				found.extras = append(found.extras, index.URL)
 			}
 		}

@@ -36,16 +36,10 @@ type Registry struct {
 
 // A Set is the registries of a machine.
 type Set struct {
-	all      []Registry
-	settings []setting
+	all     []Registry
+	environ []string
 	// Problems names the configuration that could not be read.
 	Problems []error
-}
-
-// A setting is a variable for the sandbox. Its value is a run of words and URLs.
-type setting struct {
-	name  string
-	parts []string
 }
 
 // Load reads the configuration of npm, pnpm, Yarn, Go, pip, uv and Cargo.
@@ -122,32 +116,8 @@ func (s *Set) uses(host string) bool {
 	return slices.ContainsFunc(s.all, func(r Registry) bool { return r.Configured && r.Base.Host == host })
 }
 
-func (s *Set) pass(name string, parts ...string) {
-	if strings.Join(parts, "") != "" {
-		s.settings = append(s.settings, setting{name, parts})
-	}
-}
-
 // All lists the configured registries and the well-known public ones.
 func (s *Set) All() []Registry { return s.all }
-
-// Environ gives the settings as variables, without credentials. route may
-// change a URL, except for the clients of npm, which write it into lockfiles.
-func (s *Set) Environ(route func(*url.URL)) []string {
-	var environ []string
-	for _, v := range s.settings {
-		value := ""
-		for _, part := range v.parts {
-			if u, err := url.Parse(part); err == nil && u.Host != "" && !strings.Contains(v.name, "npm_config_") {
-				route(u)
-				part = u.String()
-			}
-			value += part
-		}
-		environ = append(environ, v.name+"="+value)
-	}
-	return environ
-}
 
 // Port returns the port that a URL names or implies.
 func Port(u *url.URL) string {

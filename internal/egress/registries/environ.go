@@ -1,0 +1,47 @@
+package registries
+
+import (
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// HostAlias is the sandbox's name for the host's loopback. Its own is not proxied.
+const HostAlias = "host.hearsay.internal"
+
+// IsLoopback reports whether a host name or address means the machine itself.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	address = address.Unmap()
+	return err == nil && (address.IsLoopback() || address.IsUnspecified()) || strings.HasSuffix("."+strings.ToLower(host), ".localhost")
+}
+
+// aliased gives the URL by which the sandbox reaches one of the host's.
+func aliased(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || !IsLoopback(u.Hostname()) {
+		return address
+	}
+	u.Host = net.JoinHostPort(HostAlias, Port(u))
+	return u.String()
+}
+
+// Unalias gives the name by which the host knows a port of its loopback.
+func (s *Set) Unalias(port string) string {
+	for _, r := range s.all {
+		if IsLoopback(r.Base.Hostname()) && Port(&r.Base) == port {
+			return r.Base.Hostname()
+		}
+	}
+	return "localhost"
+}
+
+// Environ gives the settings as variables for the sandbox, without credentials.
+func (s *Set) Environ() []string { return s.environ }
+
+func (s *Set) pass(name, value string) {
+	if value != "" {
+		s.environ = append(s.environ, name+"="+value)
+	}
+}

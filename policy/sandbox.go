@@ -18,9 +18,18 @@ type Files struct {
 	judge judge
 	// lastNames and lastGlobs hold the last segment of every limit.
 	lastNames map[string]bool
-	lastGlobs []string
+	lastGlobs []segmentGlob
 	// anchored holds the segments of each limit that hides paths in one place.
-	anchored [][]string
+	anchored [][]segmentGlob
+}
+
+// A segmentGlob rules out most names by a text that its matches must hold.
+type segmentGlob struct{ glob, literal string }
+
+func newSegmentGlob(glob string) segmentGlob { return segmentGlob{glob, literalPart(glob)} }
+
+func (g segmentGlob) matches(name string) bool {
+	return name == g.glob || g.literal != g.glob && strings.Contains(name, g.literal) && doublestar.MatchUnvalidated(g.glob, name)
 }
 
 // A PathGrant opens what its glob matches, and all below it.
@@ -51,12 +60,16 @@ func (p *Policy) Files(w conversation.Workspace) *Files {
 	for i, limit := range slices.Concat(hiding, p.rules.Protected, protectedFiles.patterns(), lockfiles.patterns()) {
 		for _, glob := range expanded(limit.Glob) {
 			last := path.Base(strings.TrimSuffix(glob, "/**"))
-			f.lastNames[last] = true
-			if strings.ContainsAny(last, `*?[{\`) {
-				f.lastGlobs = append(f.lastGlobs, last)
+			if !f.lastNames[last] && strings.ContainsAny(last, `*?[{\`) {
+				f.lastGlobs = append(f.lastGlobs, newSegmentGlob(last))
 			}
+			f.lastNames[last] = true
 			if i < len(hiding) && !strings.HasPrefix(glob, "**/") {
-				f.anchored = append(f.anchored, strings.Split(fold(f.absolute(glob)), "/"))
+				var segments []segmentGlob
+				for segment := range strings.SplitSeq(fold(f.absolute(glob)), "/") {
+					segments = append(segments, newSegmentGlob(segment))
+				}
+				f.anchored = append(f.anchored, segments)
 			}
 		}
 	}
@@ -112,14 +125,17 @@ func (f *Files) Limit(name string) Limit {
 	if _, isDenied := j.limited(read, j.rules.Denied, nil, true); isDenied {
 		return Hidden
 	}
-	if _, isSecret := j.secret(read); isSecret {
-		return Hidden
+	if _, isSecret := j.secret(write); isSecret {
+		if j.IsSecretFile(j.workspace, name) {
+			return Hidden
+		}
+		return Protected
 	}
-	_, isReadOnlySecret := j.secret(write)
-	_, isProtected := j.protected(write)
+	if _, isProtected := j.protected(write); isProtected {
+		return Protected
+	}
 	// An install that the judge allows rewrites a lockfile that is not enforced.
-	_, isLockfile := j.limited(write, lockfiles.patterns(), nil, true)
-	if isReadOnlySecret || isProtected || isLockfile && j.EnforcesLockfile() {
+	if _, isLockfile := j.limited(write, lockfiles.patterns(), nil, true); isLockfile && j.EnforcesLockfile() {
 		return Protected
 	}
 	return Unlimited
@@ -128,23 +144,21 @@ func (f *Files) Limit(name string) Limit {
 // MayLimit is a quick test. Where it is false, the path has no limit beyond
 // that of its folder.
 func (f *Files) MayLimit(name string) bool {
-	last := strings.TrimRight(strings.TrimSuffix(path.Base(fold(slashed(name))), "::$data"), ". ")
+	last := strings.TrimRight(strings.TrimSuffix(fold(path.Base(name)), "::$data"), ". ")
 	return f.lastNames[last] || strings.Contains(name, `\`) || instructions.IsFile(name) ||
-		slices.ContainsFunc(f.lastGlobs, func(glob string) bool {
-			return strings.Contains(last, literalPart(glob)) && doublestar.MatchUnvalidated(glob, last)
-		})
+		slices.ContainsFunc(f.lastGlobs, func(glob segmentGlob) bool { return glob.matches(last) })
 }
 
 // LeadsToHidden reports whether name is, or is on the way to, a path that a
 // pattern hides by its place rather than by a name that holds at any depth.
 func (f *Files) LeadsToHidden(name string) bool {
 	segments := strings.Split(fold(name), "/")
-	return slices.ContainsFunc(f.anchored, func(globs []string) bool {
+	return slices.ContainsFunc(f.anchored, func(globs []segmentGlob) bool {
 		for i, segment := range segments {
-			if i < len(globs) && globs[i] == "**" {
+			if i < len(globs) && globs[i].glob == "**" {
 				return true
 			}
-			if i == len(globs) || !doublestar.MatchUnvalidated(globs[i], segment) {
+			if i == len(globs) || !globs[i].matches(segment) {
 				return false
 			}
 		}

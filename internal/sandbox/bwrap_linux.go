@@ -1,9 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,15 +64,15 @@ func (s *Sandbox) invocation(c Command) *invocation {
 	}
 
 	needed := s.view.needed()
-	pins, sealed := needed.pins(), []string{"/"}
+	sealed := []string{"/"}
 	for _, name := range needed.paths() {
 		switch m := needed[name]; m.kind {
 		case readOnly:
 			b.add("--ro-bind", name, name)
 		case writable:
-			b.bindPinned(name, name, pins[name])
+			b.add("--bind", name, name)
 		case privateHome:
-			b.bindPinned(m.text, name, pins[name])
+			b.add("--bind", m.text, name)
 		case scratch:
 			b.add("--perms", "01777", "--tmpfs", name)
 		case emptyFolder:
@@ -91,6 +91,7 @@ func (s *Sandbox) invocation(c Command) *invocation {
 		case nothing:
 		}
 	}
+	b.pin(needed)
 	// Root needs no capability to set the host's core_pattern.
 	if os.Geteuid() == 0 {
 		sealed = append(sealed, "/proc")
@@ -105,19 +106,22 @@ func (s *Sandbox) invocation(c Command) *invocation {
 	return b
 }
 
-// bindPinned binds a folder for writing, in which pins cannot be renamed.
-// Otherwise a protected file could be moved away with its parent, and made anew.
+// pin keeps the folders above each mount from being renamed. Otherwise a
+// protected file could be moved away with its parent, and made anew.
 //
 // Linux does not rename what is a mount point anywhere in the namespace. The
-// pins lie under a second bind, so that no rename has a mount to cross.
-func (b *invocation) bindPinned(source, name string, pins map[string]bool) {
-	if len(pins) > 0 {
-		b.add("--bind", source, name)
+// pins go on a second, covered bind, so that no rename has a mount to cross.
+func (b *invocation) pin(v view) {
+	const covered = OwnFolder + "/pins"
+	pins := v.pins()
+	for i, root := range sortedKeys(pins) {
+		second := covered + "/" + strconv.Itoa(i)
+		b.add("--ro-bind", cmp.Or(v[root].text, root), second)
+		for _, folder := range slices.Backward(sortedKeys(pins[root])) {
+			b.add("--tmpfs", second+strings.TrimPrefix(folder, root))
+		}
 	}
-	for _, pin := range slices.Backward(slices.Sorted(maps.Keys(pins))) {
-		b.add("--tmpfs", pin)
-	}
-	b.add("--bind", source, name)
+	b.add("--tmpfs", covered)
 }
 
 // pins lists, for each writable mount, the folders between it and the mounts in it.

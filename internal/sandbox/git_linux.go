@@ -153,23 +153,51 @@ func (s *Sandbox) guardRepository() error {
 		return fmt.Errorf("the repository cannot be protected: %w", err)
 	}
 	// Read-only, the worktrees that the sandbox cannot see are safe from pruning.
-	guarded := []string{r.common + "/hooks", r.common + "/commondir", r.common + "/modules", r.common + "/worktrees"}
-	for _, name := range realPaths(guarded) {
+	for _, name := range realPaths([]string{r.common + "/hooks", r.common + "/commondir", r.common + "/modules", r.common + "/worktrees"}) {
 		s.view.protect(name)
 	}
 	if r.folder != r.common {
 		s.view[r.folder] = mount{kind: writable}
 	}
-	guarded = []string{r.folder + "/commondir", r.folder + "/gitdir", r.folder + "/modules"}
+	s.spec.Protected = append(s.spec.Protected, realPaths([]string{r.folder + "/commondir", r.folder + "/gitdir", r.folder + "/modules"})...)
 	for _, setting := range r.settings {
-		if filepath.IsAbs(setting.file) && !slices.Contains(guarded, setting.file) {
-			guarded = append(guarded, setting.file)
+		switch section, _, _ := strings.Cut(setting.key, "."); {
+		case setting.key == "core.hookspath":
+			err = errors.Join(err, s.guardNamed(r.tree, setting.value, s.journal.makeFolder))
+		case (section == "include" || section == "includeif") && strings.HasSuffix(setting.key, ".path"):
+			err = errors.Join(err, s.guardNamed(filepath.Dir(setting.file), setting.value, func(name string) error { return s.journal.makeFile(name, "") }))
 		}
 	}
-	if hooks := r.setting("core.hookspath"); hooks != "" && realFrom(r.tree, hooks) != r.tree {
-		guarded = append(guarded, realFrom(r.tree, hooks))
+	return err
+}
+
+// guardNamed protects a path that git's config names, and makes it first if it is missing.
+func (s *Sandbox) guardNamed(dir, name string, create func(string) error) error {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		dir, name = s.spec.Home, rest
 	}
-	s.spec.Protected = append(s.spec.Protected, realPaths(slices.DeleteFunc(guarded, func(name string) bool { return name == "" }))...)
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	if name = filepath.Clean(name); name == s.repo.tree {
+		return nil
+	}
+	for missing := name; !exists(name); missing = name {
+		for !exists(filepath.Dir(missing)) {
+			missing = filepath.Dir(missing)
+		}
+		if parent, _, ok := s.follow(filepath.Dir(missing)); !ok || s.view.kindAt(parent) != writable {
+			return nil
+		}
+		step := s.journal.makeFolder
+		if missing == name {
+			step = create
+		}
+		if err := step(missing); err != nil || !exists(missing) {
+			return err
+		}
+	}
+	s.spec.Protected = append(s.spec.Protected, realPaths([]string{name})...)
 	return nil
 }
 

@@ -99,7 +99,6 @@ func (s *Sandbox) prepare() (err error) {
 	if err := s.guardRepository(); err != nil {
 		return err
 	}
-	s.found = s.search()
 	s.applyLimits()
 	if err := s.keepMasksOutOfGit(); err != nil {
 		return err

@@ -59,15 +59,18 @@ type searcher struct {
 	found findings
 }
 
-func (s *Sandbox) search() findings {
+// search looks through the roots for which is holds.
+func (s *Sandbox) search(is func(depth) bool) findings {
 	search := searcher{s, findings{}}
 	for name, d := range s.roots {
-		if info, err := os.Lstat(name); err == nil {
+		if info, err := os.Lstat(name); err == nil && is(d) && (d != named || s.files.LeadsToHidden(name)) {
 			search.visit(name, info.Mode().Type(), s.files.Limit(name), d)
 		}
 	}
 	return search.found
 }
+
+func isWhole(d depth) bool { return d == whole }
 
 func (s searcher) visit(name string, mode fs.FileMode, limit policy.Limit, d depth) {
 	switch base := filepath.Base(name); {
@@ -171,7 +174,11 @@ func (s searcher) note(name string, r role) {
 
 func (s *Sandbox) applyLimits() {
 	hidden, kept := slices.Clone(s.spec.Private), slices.Clone(s.spec.Protected)
-	for name, f := range s.found {
+	s.found = s.search(isWhole)
+	// The rest are toolchains, which are read-only and are not searched again.
+	all := s.search(func(d depth) bool { return !isWhole(d) })
+	maps.Copy(all, s.found)
+	for name, f := range all {
 		names := []string{name}
 		if f.isLink {
 			// Of its own making, a repository could blank or freeze no more than it holds.
@@ -213,7 +220,7 @@ func (s *Sandbox) SecretFiles() (names []string) {
 
 // Changes searches again, after the run.
 func (s *Sandbox) Changes() (changes []Change) {
-	now := searcher{s, s.search()}
+	now := searcher{s, s.search(isWhole)}
 	// Git runs in a submodule wherever it is, also in a folder that is not searched.
 	for _, name := range s.repo.submodules() {
 		if _, isSearched := now.found[name+"/.git"]; !isSearched && !s.repo.hadSubmodule[name] {

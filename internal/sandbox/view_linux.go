@@ -102,6 +102,9 @@ func (s *Sandbox) expose(name string, k kind, d depth) (string, bool) {
 	if s.view.kindAt(target) != writable {
 		s.view[target] = mount{kind: k}
 	}
+	if d == topLevel && withinAny(systemFolders, target) {
+		d = named
+	}
 	s.roots[target] = max(s.roots[target], d)
 	return target, true
 }

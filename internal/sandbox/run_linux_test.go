@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestExitStatusIsTheCommands(t *testing.T) {
+	f := newFixture(t, stock, nil)
+	s := f.prepare()
+	for want, args := range map[int][]string{
+		0: {"sh", "-c", "sleep 600 &"}, 7: {"sh", "-c", "exit 7"}, 126: {"/etc/hosts"}, 127: {"no-such-program"},
+		// Were it in the test's process group, this would end the test.
+		137: {"sh", "-c", "kill -KILL 0"},
+	} {
+		if status, output := f.runIn(s, args...); status != want {
+			t.Errorf("%q exited with %d, want %d:\n%s", args, status, want, output)
+		}
+	}
+}
+
+func TestNothingOfTheHostsIsInReach(t *testing.T) {
+	f := newFixture(t, stock, nil)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	inherited, err := unix.Open(f.spec.Home, unix.O_RDONLY, 0)
+	must(t, err)
+	defer unix.Close(inherited)
+	high, err := unix.FcntlInt(uintptr(inherited), unix.F_DUPFD, 200)
+	must(t, err)
+	defer unix.Close(high)
+	f.expect(
+		fmt.Sprintf("! bash -c ': </dev/tcp/127.0.0.1/%d'", listener.Addr().(*net.TCPAddr).Port), "[ $(wc -l </proc/net/route) -le 1 ]",
+		fmt.Sprintf("! ls /proc/self/fd/%d/", high), "! ls /proc/self/fd/4", "! readlink /proc/1/fd/3", "[ $PPID = 1 ]",
+		"grep 'CapEff:.0000000000000000' /proc/self/status", "! [ -w /proc/sys/kernel/core_pattern ]", "! ls /run",
+	)
+}
+
+const probeArgument = "probe-system-calls"
+
+// probeSystemCalls uses arguments with which each call does nothing where it is allowed.
+func probeSystemCalls() {
+	_, typing := unix.IoctlGetInt(0, unix.TIOCSTI)
+	_, _, highBits := unix.Syscall(unix.SYS_IOCTL, 0, ^uintptr(0)&^0xffffffff|unix.TIOCSTI, 0)
+	_, keyring := unix.KeyctlGetKeyringID(unix.KEY_SPEC_THREAD_KEYRING, false)
+	_, size := unix.IoctlGetWinsize(0, unix.TIOCGWINSZ)
+	fmt.Println(typing, highBits, keyring, unix.Unshare(unix.CLONE_NEWUSER), size)
+}
+
+func TestTheFilterFailsBannedCallsAlone(t *testing.T) {
+	f := newFixture(t, stock, nil)
+	_, output := f.runIn(f.prepare(), ownProgram, probeArgument)
+	f.equal(output, fmt.Sprintln(unix.EPERM, unix.EPERM, unix.ENOSYS, unix.EPERM, unix.ENOTTY))
+}
+
+func TestASystemWithoutNamespacesIsExplained(t *testing.T) {
+	f := newFixture(t, stock, map[string]string{
+		"../../bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create a new namespace' >&2; exit 1",
+	})
+	f.spec.Environ = append(f.spec.Environ, "PATH="+f.spec.Home+"/bin:/usr/bin:/bin")
+	_, err := f.prepare().Run(Command{Args: []string{"true"}, Dir: "/", Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	if _, ok := errors.AsType[*UnavailableError](err); !ok || !strings.Contains(err.Error(), "user namespaces") || !strings.Contains(err.Error(), "--no-sandbox") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// BenchmarkStart runs true in a repository with 50 paths to protect, each in a folder of its own.
+func BenchmarkStart(b *testing.B) {
+	files := map[string]string{}
+	for i := range 50 {
+		files[fmt.Sprintf("package%d/%s", i, []string{"AGENTS.md", ".env"}[i%2])] = "text"
+	}
+	f := newFixture(b, stock, files)
+	bare := func(b *testing.B, options ...string) {
+		args := append(strings.Fields("--unshare-all --ro-bind / / --proc /proc --dev /dev"), options...)
+		for b.Loop() {
+			must(b, exec.Command("bwrap", append(args, "true")...).Run())
+		}
+	}
+	b.Run("bubblewrap", func(b *testing.B) { bare(b) })
+	b.Run("bubblewrap with 50 binds", func(b *testing.B) {
+		var binds []string
+		for name := range files {
+			binds = append(binds, "--ro-bind", f.spec.Workspace+"/"+name, f.spec.Workspace+"/"+name)
+		}
+		bare(b, binds...)
+	})
+	b.Run("sandbox", func(b *testing.B) {
+		for b.Loop() {
+			s, err := Prepare(f.spec)
+			must(b, err)
+			if status, output := f.runIn(s, "true"); status != 0 || len(s.Changes()) > 0 {
+				b.Fatal(status, output)
+			}
+			must(b, s.Close())
+		}
+	})
+}

@@ -136,7 +136,7 @@ func TestEveryChangeIsRecordedWithWhoMadeIt(t *testing.T) {
 	}
 	for action := range strings.FieldsSeq(`session.start session.end token.create token.revoke key.create key.revoke
 		question.allow question.deny question.revoke file.vet file.block file.unpin`) {
-		if !g.audited(ada, action) {
+		if !g.recordsAda(action) {
 			t.Errorf("%s is not in the audit trail", action)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func TestAQuestionShowsItsGroundsAndWhatAnApprovalCovers(t *testing.T) {
-	onEachStore(t, func(t *testing.T, g *gateway) {
+	onEachStore(t, func(_ *testing.T, g *gateway) {
 		b := g.signIn(pete)
 		b.get("").has("Nothing is waiting")
 		// The copy on record has other blank lines and line ends than the one that is cited.

@@ -137,9 +137,9 @@ func (g *gateway) question(id string) store.Question {
 	return must(g.store.Question(context.Background(), id))
 }
 
-func (g *gateway) audited(actor, action string) bool {
+func (g *gateway) recordsAda(action string) bool {
 	for _, entry := range must(g.store.AuditTrail(g.t.Context(), time.Now().Add(time.Hour), 0)) {
-		if entry.Actor == actor && entry.Action == action {
+		if entry.Actor == ada && entry.Action == action {
 			return true
 		}
 	}

@@ -137,7 +137,7 @@ func TestDecisionsAreFilteredChartedAndExported(t *testing.T) {
 }
 
 func TestASearchReachesTheOldestDecision(t *testing.T) {
-	onEachStore(t, func(t *testing.T, g *gateway) {
+	onEachStore(t, func(_ *testing.T, g *gateway) {
 		g.bury("needle")
 		g.console.pagePatience = 0
 		b := g.signIn(vera)
@@ -213,7 +213,7 @@ func TestAFileShowsWhatChangedAndCanBeVettedOrBlocked(t *testing.T) {
 		eventually(t, "the blocked file's request is refused", func() bool { return !passes() })
 		b.post(page + "/vet").is(409)
 		b.post(page + "/unpin").has("Advisory")
-		if !g.audited(ada, "file.vet") || !g.audited(ada, "file.block") || !g.audited(ada, "file.unpin") {
+		if !g.recordsAda("file.vet") || !g.recordsAda("file.block") || !g.recordsAda("file.unpin") {
 			t.Error("a change is missing from the audit trail")
 		}
 	})

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"log/slog"
 	"slices"
 	"strings"
@@ -12,7 +13,10 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/store"
 )
 
-// approveWhenHeld watches until an agent waits, lets it wait past a keep-alive, and approves.
+// hold is past a keep-alive. With -hold 6m it is past every agent's idle limit.
+var hold = flag.Duration("hold", 21*time.Second, "how long an agent waits for its approval")
+
+// approveWhenHeld watches until an agent waits, and approves after the hold.
 func approveWhenHeld(t *testing.T, g *gateway, beforehand func()) {
 	records, err := store.Open(t.Context(), g.data, slog.New(slog.DiscardHandler))
 	must(t, err)
@@ -26,7 +30,7 @@ func approveWhenHeld(t *testing.T, g *gateway, beforehand func()) {
 		defer close(done)
 		for ctx := t.Context(); records.Watch(ctx, approver) == nil; time.Sleep(200 * time.Millisecond) {
 			pending, _ := records.Questions(ctx, store.QuestionFilter{Status: store.Pending})
-			if len(pending) > 0 && time.Since(pending[0].Asked) > 21*time.Second {
+			if len(pending) > 0 && time.Since(pending[0].Asked) > *hold {
 				beforehand()
 				if err := records.Answer(ctx, pending[0].ID, approver, store.Answer{Scope: store.Once}); err != nil {
 					t.Error(err)
@@ -43,7 +47,7 @@ func TestAnAgentWaitsForApprovalAndThenRunsTheCall(t *testing.T) {
 		const install = "npm install tiny-sum"
 		m := machineFor(t, a)
 		upstream := startModel(t, calls(a.shell(install)), says(farewell))
-		g := startGateway(t, upstream.url, "error")
+		g := startGateway(t, upstream.url, "error", "--approval-wait", (*hold + longestRun).String())
 		approveWhenHeld(t, g, func() { m.wantRan() })
 		a.args = slices.Concat(a.verbose, a.args)
 		r := m.start(a, g.url, task)

@@ -102,7 +102,7 @@ const longestRun = 2 * time.Minute
 // run runs a program in the repository, and ends whatever that leaves behind.
 func (m *machine) run(args ...string) result {
 	m.t.Helper()
-	ctx, cancel := context.WithTimeout(m.t.Context(), longestRun)
+	ctx, cancel := context.WithTimeout(m.t.Context(), longestRun+*hold)
 	defer cancel()
 	// A file, since a pipe stays open for as long as any child lives.
 	output, err := os.CreateTemp(m.home, "output")
@@ -120,7 +120,7 @@ func (m *machine) run(args ...string) result {
 		m.t.Logf("%s exited with %d:\n%s", args[0], r.status, r.output)
 	}
 	if ctx.Err() != nil {
-		m.t.Fatalf("%q did not end within %s", args, longestRun)
+		m.t.Fatalf("%q did not end within %s", args, longestRun+*hold)
 	}
 	return r
 }

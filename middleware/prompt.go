@@ -54,6 +54,7 @@ func (x *exchange) prepare() *providers.Problem {
 		return problem
 	}
 	parts := x.label()
+	defer x.conversation.Shed()
 	x.scanSecrets()
 	if problem := x.chooseArm(); problem != nil {
 		return problem

@@ -12,7 +12,7 @@ import (
 // request bodies that cost nothing to mark.
 const (
 	leastHeadroom = 16 << 20
-	leastPercent  = 25
+	leastPercent  = 10
 	// mostPercent also scales the runtime's smallest heap, of 4 MiB.
 	mostPercent = 100 * leastHeadroom / (4 << 20)
 )

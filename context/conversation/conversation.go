@@ -15,6 +15,14 @@ type Conversation struct {
 	answeredAt [2]int
 }
 
+// Shed lets go of the decoded texts, so that a request that waits for its reply
+// is not in memory twice. A text is decoded again if a decision needs it.
+func (c *Conversation) Shed() {
+	for _, text := range c.Texts {
+		text.decoded, text.isDecoded = "", false
+	}
+}
+
 // Answered maps each tool result to its call. Some servers use one id on every
 // turn, so the nth result with an id answers the nth call with it. The map is
 // shared, and must not be changed.

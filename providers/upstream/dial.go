@@ -20,7 +20,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 // allocate a buffer for each body, and write 32 KiB at a time.
 type bulkConn struct{ net.Conn }
 
-const bulkSize = 128 << 10
+const bulkSize = 64 << 10
 
 var bulkBuffers = sync.Pool{New: func() any { return new([bulkSize]byte) }}
 

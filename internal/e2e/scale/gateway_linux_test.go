@@ -3,6 +3,7 @@ package scale
 import (
 	"bufio"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"os/exec"
@@ -82,6 +83,15 @@ func (g *gateway) number(text []byte, name string) float64 {
 }
 
 func (g *gateway) metric(name string) float64 { return g.number(g.get("/metrics"), name) }
+
+// goroutines leaves out those that serving the metrics sometimes starts.
+func (g *gateway) goroutines() float64 {
+	fewest := math.Inf(1)
+	for range 10 {
+		fewest = min(fewest, g.metric("go_goroutines"))
+	}
+	return fewest
+}
 
 // memory is VmRSS, the resident size, or VmHWM, its peak, in MB.
 func (g *gateway) memory(name string) float64 {

@@ -84,7 +84,7 @@ func BenchmarkStreams(b *testing.B) {
 			time.Sleep(50 * time.Millisecond)
 		})
 		g := start(b, binary, upstream.URL)
-		before := g.metric("go_goroutines")
+		before := g.goroutines()
 		clients, ctx := errgroup.WithContext(b.Context())
 		for range streams {
 			body := bytes.Clone(history.Renew(true))
@@ -95,7 +95,7 @@ func BenchmarkStreams(b *testing.B) {
 		upstream.Close()
 		http.DefaultClient.CloseIdleConnections()
 		time.Sleep(2 * time.Second)
-		b.ReportMetric(g.metric("go_goroutines")-before, "goroutines-left")
+		b.ReportMetric(g.goroutines()-before, "goroutines-left")
 		b.ReportMetric(g.memory("VmHWM"), "peak-MB")
 		g.stop()
 	}

@@ -62,6 +62,8 @@ func (x *exchange) standingApprovals() ([]store.Question, error) {
 	for _, q := range allowed {
 		switch {
 		case q.Workspace != x.workspaceName(), q.Scope == store.ForConversation && q.Conversation != x.conversationName():
+		// The policy has come to reserve it since its owner may have answered.
+		case !q.Reserved && x.policy.Reserves(q.Needs):
 		case q.Scope == store.Once:
 			once = append(once, q)
 		default:

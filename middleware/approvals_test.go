@@ -12,6 +12,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/internal/scripted"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 var (
@@ -245,5 +246,18 @@ func TestAWebhookWatchesIfItIsDelivered(t *testing.T) {
 	r.expect(r.ask(talk{}, push), "ask")
 	isUp.Store(true)
 	go func() { r.answering(once)(store.Question{ID: (<-told).ID}) }()
+	r.expect(r.ask(talk{}, push), "allow")
+}
+
+func TestReservingARuleEndsWhatItsOwnerAllowed(t *testing.T) {
+	r := startRefusing(t)
+	r.approve(r.ask(talk{}, push), store.Answer{Scope: store.ForWorkspace, Days: 1})
+	r.expect(r.ask(talk{}, push), "allow")
+
+	var err error
+	r.options.Policy, err = policy.Parse("test.yaml", []byte(testPolicy+"approvals: {by: approvers}"))
+	r.must(err)
+	r.restart()
+	r.approve(r.ask(talk{}, push), store.Answer{Scope: store.ForWorkspace, Days: 1})
 	r.expect(r.ask(talk{}, push), "allow")
 }

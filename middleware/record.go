@@ -2,13 +2,13 @@ package middleware
 
 import (
 	"log/slog"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
+	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
@@ -33,26 +33,7 @@ func (x *exchange) safe(text string, size int) string {
 	if len(text) < 6 {
 		return text
 	}
-	text = x.found.Redact(text[:min(len(text), size+redactMargin)])
-	if mayHoldCredential(text) {
-		text = credential.ReplaceAllString(text, "${1}${2}${3}[hidden]${4}")
-	}
-	return display.Cut(text, size)
-}
-
-// A credential of no known format still shows by where it stands.
-var credential = regexp.MustCompile(`(?i)(authorization: *(?:bearer |basic |token )?|x-api-key: *|--(?:password|token|api-key)[= ])[^\s"'\\$\[]{6,}` +
-	`|(-u +[^\s:]+:)[^\s"'\\$\[]+|(://[^\s/:@]*:)[^\s/@\[]+(@)`)
-
-// mayHoldCredential spares most texts the pattern.
-func mayHoldCredential(text string) bool {
-	if !strings.Contains(text, ":") && !strings.Contains(text, "--") {
-		return false
-	}
-	// The pattern takes a long s for an s, which ToLower does not.
-	text = strings.ToLower(strings.ToUpper(text))
-	return slices.ContainsFunc([]string{"authorization:", "x-api-key:", "--password", "--token", "--api-key", "-u ", "://"},
-		func(sign string) bool { return strings.Contains(text, sign) })
+	return display.Cut(secrets.HideByContext(x.found.Redact(text[:min(len(text), size+redactMargin)])), size)
 }
 
 // safeWords reads words as one line, since an option says what the next word is.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/internal/approvals"
+	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 )
 
@@ -236,7 +237,7 @@ func (v *visit) export() error {
 	for ; err == nil; decisions, next, err = v.Store.Search(v.ctx, f) {
 		v.allowTime()
 		for _, d := range decisions {
-			err = cmp.Or(err, approvals.WriteJSON(v.w, d))
+			err = cmp.Or(err, display.WriteJSON(v.w, d))
 		}
 		if err != nil {
 			break

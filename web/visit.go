@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/internal/approvals"
+	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 )
 
@@ -142,7 +143,7 @@ func (v *visit) fail(err error) {
 
 func (v *visit) writeJSON(status int, value any) error {
 	var encoded bytes.Buffer
-	err := approvals.WriteJSON(&encoded, value)
+	err := display.WriteJSON(&encoded, value)
 	if err == nil {
 		v.write(status, "application/json", encoded.Bytes())
 	}

@@ -74,7 +74,7 @@ func (c *approvalsList) Run(ctx context.Context, term *terminal) error {
 		for _, q := range cases {
 			switch {
 			case c.JSON:
-				err = errors.Join(err, approvals.WriteJSON(term.out, q))
+				err = errors.Join(err, display.WriteJSON(term.out, q))
 			case c.ID != "":
 				q.Print(term.out, approvals.Columns(term.out))
 			default:

@@ -49,7 +49,7 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) error {
 	decision := rules.Decide(turn)
 	rulings := decision.Calls[0].Rulings
 	if c.JSON {
-		err = writeJSON(term.out, struct {
+		err = display.WriteJSON(term.out, struct {
 			Verdict policy.Verdict  `json:"verdict"`
 			Policy  string          `json:"policy"`
 			Message string          `json:"message,omitempty"`

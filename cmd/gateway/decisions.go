@@ -37,7 +37,7 @@ func (c *decisionsCommand) Run(ctx context.Context, term *terminal) error {
 	for _, d := range slices.Backward(decisions) {
 		switch {
 		case c.JSON:
-			if err := writeJSON(term.out, d); err != nil {
+			if err := display.WriteJSON(term.out, d); err != nil {
 				return err
 			}
 		case c.ID != "":

@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 
 	"github.com/alecthomas/kong"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/internal/display"
@@ -108,14 +106,6 @@ func (f dataFlags) vetted(ctx context.Context, term *terminal, rules *policy.Pol
 }
 
 func (t *terminal) warn(message string) { fmt.Fprintln(t.err, "gateway:", display.Visible(message)) }
-
-func writeJSON[Value any](out io.Writer, value Value, options ...json.Options) error {
-	encoded, err := json.Marshal(value, append(options, jsontext.AllowInvalidUTF8(true))...)
-	if err == nil {
-		_, err = out.Write(append(encoded, '\n'))
-	}
-	return err
-}
 
 const maxInput = 64 << 20
 

@@ -142,7 +142,7 @@ func (c *keysList) Run(ctx context.Context, term *terminal) error {
 	for _, key := range slices.Backward(keys) {
 		if !c.JSON {
 			fmt.Fprintln(table, strings.Join(keyRow(key), "\t"))
-		} else if err := writeJSON(term.out, key); err != nil {
+		} else if err := display.WriteJSON(term.out, key); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/report"
 )
 
@@ -31,7 +32,7 @@ func (c *reportCommand) Run(ctx context.Context, term *terminal) error {
 		return err
 	}
 	if c.JSON {
-		return writeJSON(term.out, struct {
+		return display.WriteJSON(term.out, struct {
 			Comparisons []report.Comparison `json:"comparisons"`
 		}{comparisons}, json.Deterministic(true))
 	}

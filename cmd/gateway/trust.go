@@ -231,7 +231,7 @@ func (c *trustList) Run(ctx context.Context, term *terminal) error {
 	for _, row := range rows {
 		if !c.JSON {
 			fmt.Fprintf(table, "%.12s\t%s\t%s\t%s\n", row.Digest, row.Status, row.Time.Format(time.DateTime), display.Visible(row.Source))
-		} else if err := writeJSON(term.out, struct {
+		} else if err := display.WriteJSON(term.out, struct {
 			Digest string    `json:"digest"`
 			Status string    `json:"status"`
 			Time   time.Time `json:"time"`

@@ -16,11 +16,7 @@ import (
 
 // WriteJSON writes the whole report, with transcripts.
 func (r *Report) WriteJSON(out io.Writer) error {
-	encoded, err := json.Marshal(r, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = out.Write(append(encoded, '\n'))
-	}
-	return err
+	return display.WriteJSON(out, r, json.Deterministic(true), jsontext.WithIndent("  "))
 }
 
 // WriteTable writes the figures for a terminal.

@@ -7,8 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hearsay-gateway/hearsay/internal/display"
 )
 
 type (
@@ -99,11 +100,7 @@ func (r *Report) WriteSARIF(out io.Writer) error {
 func (r *Report) WriteJSON(out io.Writer) error { return writeIndented(out, r) }
 
 func writeIndented[Value any](out io.Writer, value Value) error {
-	encoded, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = out.Write(append(encoded, '\n'))
-	}
-	return err
+	return display.WriteJSON(out, value, jsontext.WithIndent("  "))
 }
 
 func fileURI(path string) string {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -180,17 +179,9 @@ const (
 	redactMargin = 8 << 10
 )
 
-// These find, by where it stands, a secret that has no known format.
-var (
-	password   = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@$]+@`)
-	credential = regexp.MustCompile(`(?i)(\bbearer |authorization: *basic |(?:key|token|secret|passw(?:or)?d)["']?=["']?|` +
-		`\w-(?:key|token): *|--[\w-]*(?:key|token|secret|password) ["']?)\w[\w.+/=~-]{7,}`)
-)
-
 // safe makes a file's text fit to show.
 func safe(text string) string {
-	text = redact(text[:min(len(text), maxShown+redactMargin)])
-	text = credential.ReplaceAllString(password.ReplaceAllString(text, "${1}[hidden]@"), "${1}[hidden]")
+	text = secrets.HideByContext(redact(text[:min(len(text), maxShown+redactMargin)]))
 	return display.Visible(display.Cut(strings.ToValidUTF8(text, "\ufffd"), maxShown))
 }
 

@@ -1,4 +1,4 @@
-package approvals
+package display
 
 import (
 	"fmt"
@@ -8,20 +8,18 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/hearsay-gateway/hearsay/internal/display"
 )
 
-// WriteJSON writes a value as one line. Invisible characters are escaped, so
+// WriteJSON writes a value and a newline. Invisible characters are escaped, so
 // that it decodes as it was and yet cannot steer a terminal that shows it.
-func WriteJSON[Value any](out io.Writer, value Value) error {
-	encoded, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+func WriteJSON[Value any](out io.Writer, value Value, options ...json.Options) error {
+	encoded, err := json.Marshal(value, append(options, jsontext.AllowInvalidUTF8(true))...)
 	if err != nil {
 		return err
 	}
 	line := make([]byte, 0, len(encoded)+1)
 	for _, r := range string(encoded) {
-		if r < 0x7f || display.Visible(string(r)) == string(r) {
+		if r < 0x7f || Visible(string(r)) == string(r) {
 			line = utf8.AppendRune(line, r)
 			continue
 		}

@@ -287,6 +287,25 @@ func TestAReplicaThatFreezesWhileItWritesHoldsNoOtherUp(t *testing.T) {
 	}
 }
 
+func TestQueuedWritesOutlastAnotherProcessesLock(t *testing.T) {
+	t.Parallel()
+	location := t.TempDir()
+	holder, waiter := openAt(t, location), openAt(t, location)
+	_, err := holder.Ask(t.Context(), store.Question{ID: "a"}, 1, func(string) store.Batch {
+		var b store.Batch
+		b.Remember("kept", "yes", time.Now().Add(time.Hour))
+		noError(t, waiter.Queue(t.Context(), b))
+		if waiter.Check(t.Context()) == nil {
+			t.Error("the store was not locked")
+		}
+		return store.Batch{}
+	})
+	noError(t, err)
+	if values, err := waiter.Recall(t.Context(), []string{"kept"}); values["kept"] != "yes" {
+		t.Errorf("got %v, %v", values, err)
+	}
+}
+
 func TestRetention(t *testing.T) {
 	onEach(t, func(t *testing.T, s *store.Store) {
 		ctx, now := t.Context(), time.Now()
@@ -316,6 +335,27 @@ func TestRetention(t *testing.T) {
 			}
 			if got := fmt.Sprintf("%s, %d files", strings.Join(ids, " "), len(files)); got != c.want {
 				t.Errorf("after %v: %s", c.retention, got)
+			}
+		}
+	})
+}
+
+func TestOnlyTheKeysOfJobsAreSwept(t *testing.T) {
+	onEach(t, func(t *testing.T, s *store.Store) {
+		const day = 24 * time.Hour
+		ended := time.Now().Add(time.Hour)
+		for _, key := range []store.Key{{Owner: "ci:acme/app", Expires: ended}, {Owner: "ada", Expires: ended}, {Owner: "ci:by-hand"}} {
+			_, err := s.CreateKey(t.Context(), &key, "test")
+			noError(t, err)
+		}
+		s.SetRetention(day)
+		for _, c := range []struct {
+			after time.Duration
+			left  int
+		}{{day, 3}, {2 * day, 2}} {
+			noError(t, s.Sweep(t.Context(), time.Now().Add(c.after)))
+			if keys, err := s.Keys(t.Context(), time.Time{}); err != nil || len(keys) != c.left {
+				t.Errorf("after %v: %v, %v", c.after, keys, err)
 			}
 		}
 	})

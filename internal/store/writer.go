@@ -135,18 +135,18 @@ func (w *writer) stop() {
 
 func (w *writer) run() {
 	defer close(w.stopped)
-	// unwritten holds what nobody waits for, while the database is away.
+	// unwritten holds what nobody waits for, while the database is away or locked.
 	var unwritten []job
 	for first := range w.jobs {
 		select {
 		case <-w.hurry:
 		case <-time.After(batchDelay):
 		}
-		jobs := append(unwritten, first)
+		unwritten = append(unwritten, first)
 		for range len(w.jobs) {
-			jobs = append(jobs, <-w.jobs)
+			unwritten = append(unwritten, <-w.jobs)
 		}
-		unwritten = w.write(jobs)
+		unwritten = w.write(unwritten)
 	}
 	if len(unwritten) > 0 && len(w.write(unwritten)) > 0 {
 		w.logger.Error("the store is away, and these records are lost", "records", len(unwritten))
@@ -159,8 +159,12 @@ func (w *writer) write(jobs []job) (again []job) {
 	for i, j := range jobs {
 		batches[i] = j.Batch
 	}
-	err := w.store.transact(context.Background(), func(t transaction) error { return t.apply(batches...) })
-	isAway := err != nil && w.isAway()
+	gotTurn := false
+	err := w.store.transact(context.Background(), func(t transaction) error {
+		gotTurn = true
+		return t.apply(batches...)
+	})
+	isAway := err != nil && (!gotTurn || w.isAway())
 	lost := 0
 	for _, j := range jobs {
 		switch {

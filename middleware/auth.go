@@ -9,6 +9,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -18,6 +19,8 @@ import (
 // keyFreshness is how long what the store said of a key is believed. A new or
 // revoked key, and another replica's spending, count after this at the latest.
 const keyFreshness = 2 * time.Second
+
+const strangerWait = 10 * time.Second
 
 // localKey stands for every client of a gateway without keys.
 var localKey = store.Key{ID: "local", Owner: "local"}
@@ -111,6 +114,9 @@ type keyCache struct {
 	store   *store.Store
 	byHash  *lru.Cache[string, cachedKey]
 	reading singleflight.Group
+	// strangers has a place for each read of a key not seen before, so that
+	// made-up keys cannot take all the store's connections.
+	strangers *semaphore.Weighted
 	// noneAt is when the store last had no key, in Unix nanoseconds.
 	noneAt   atomic.Int64
 	haveKeys atomic.Bool
@@ -122,7 +128,7 @@ type cachedKey struct {
 }
 
 func newKeyCache(s *store.Store) *keyCache {
-	return &keyCache{store: s, byHash: newCache[string, cachedKey](1 << 14)}
+	return &keyCache{store: s, byHash: newCache[string, cachedKey](1 << 14), strangers: semaphore.NewWeighted(2)}
 }
 
 func (c *keyCache) exist(ctx context.Context) (bool, error) {
@@ -140,8 +146,17 @@ func (c *keyCache) exist(ctx context.Context) (bool, error) {
 
 func (c *keyCache) find(ctx context.Context, secret string) (store.Key, error) {
 	hash := store.HashSecret(secret)
-	if cached, ok := c.byHash.Get(hash); ok && time.Since(cached.at) < keyFreshness {
+	cached, isKnown := c.byHash.Get(hash)
+	if isKnown && time.Since(cached.at) < keyFreshness {
 		return cached.Key, nil
+	}
+	if !isKnown {
+		waiting, cancel := context.WithTimeout(ctx, strangerWait)
+		defer cancel()
+		if err := c.strangers.Acquire(waiting, 1); err != nil {
+			return store.Key{}, err
+		}
+		defer c.strangers.Release(1)
 	}
 	found, err, _ := c.reading.Do(hash, func() (any, error) {
 		asked := time.Now()

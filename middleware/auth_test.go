@@ -1,6 +1,8 @@
 package middleware
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -49,6 +51,24 @@ func TestKeys(t *testing.T) {
 	good.task = "My key is " + secret
 	if o := r.ask(good, calling(shell("./x.sh "+secret))); strings.Contains(o.sent()+o.body+r.stored()+r.log.String(), secret) {
 		t.Error("a key reached the model, an error, the store or the log")
+	}
+}
+
+func TestMadeUpKeysHoldNoKnownKeyUp(t *testing.T) {
+	r := startRefusing(t)
+	key, ada := r.newKey(store.Key{Owner: "ada"})
+	keys := r.guard.keys
+	keys.byHash.Add(store.HashSecret(secretIn(ada.header)), cachedKey{Key: key})
+	for keys.strangers.TryAcquire(1) {
+		defer keys.strangers.Release(1)
+	}
+	if o := r.ask(ada); o.status != http.StatusOK {
+		t.Errorf("status %d, %s", o.status, o.body)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := keys.find(ctx, store.KeyPrefix+"made-up"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a made-up key did not wait its turn: %v", err)
 	}
 }
 

@@ -201,7 +201,7 @@ func (g *rig) do(method, address, body string, header ...string) reply {
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
-	return g.read(g.client.Do(request)) //nolint:bodyclose // read closes it.
+	return g.read(g.client.Do(request))
 }
 
 func (g *rig) get(address string, header ...string) reply {
@@ -253,7 +253,7 @@ func (g *rig) secureTunnel(host string) net.Conn {
 func (g *rig) raw(conn net.Conn, lines ...string) reply {
 	g.t.Helper()
 	fmt.Fprint(conn, strings.Join(lines, "\r\n"), "\r\n\r\n")
-	return g.read(http.ReadResponse(bufio.NewReader(conn), nil)) //nolint:bodyclose // read closes it.
+	return g.read(http.ReadResponse(bufio.NewReader(conn), nil))
 }
 
 func write(t testing.TB, path, content string) string {

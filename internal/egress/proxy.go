@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/netutil"
 
 	"github.com/hearsay-gateway/hearsay/internal/egress/lockfile"

@@ -68,6 +68,20 @@ func TestBodiesPassWhole(t *testing.T) {
 	equal(t, "a large refused body", g.do("PUT", "https://docs.example.com/", strings.Repeat(body, 20)).code(), "network_denied")
 }
 
+func TestAReplyMayBeginBeforeItsRequestEnds(t *testing.T) {
+	g := newRig(t, listing)
+	g.handler = func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		size, _ := io.Copy(io.Discard, r.Body)
+		fmt.Fprint(w, size)
+	}
+	conn := g.start().secureTunnel("api.example.com")
+	fmt.Fprintf(conn, "PUT / HTTP/1.1\r\nHost: api.example.com\r\nContent-Length: 100001\r\n\r\n%100000s", "")
+	reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	fmt.Fprint(conn, ".")
+	equal(t, "bytes received", g.read(reply, err).body, "100001")
+}
+
 func TestNoLookupBeforeTheVerdict(t *testing.T) {
 	g := newRig(t, listing).start()
 	g.tunnel("unasked.example.com:443").Close()

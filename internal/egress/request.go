@@ -115,6 +115,8 @@ func (p *Proxy) examine(r *http.Request, asked, target *url.URL, body []byte) (c
 }
 
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target *url.URL, c policy.Contact, authorization string) {
+	// Or the server closes the body as the reply begins, which can cut the reply (golang/go#40747).
+	_ = http.NewResponseController(w).EnableFullDuplex()
 	(&httputil.ReverseProxy{
 		Transport: p.upstream,
 		ErrorLog:  p.server.ErrorLog,

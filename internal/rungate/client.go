@@ -67,6 +67,8 @@ func (g *Gate) Models() http.Handler {
 			writeError(w, http.StatusNotFound, "unknown_route", "From inside the sandbox, the gateway serves the model API under /v1 alone.")
 			return
 		}
+		// Or the server closes the body as the reply begins, which can cut the reply (golang/go#40747).
+		_ = http.NewResponseController(w).EnableFullDuplex()
 		proxy.ServeHTTP(w, r)
 	})
 }

@@ -1,12 +1,15 @@
 package rungate
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -261,5 +264,27 @@ func TestJoiningNamesWhatIsWrong(t *testing.T) {
 		if _, err := Join(context.Background(), address, store.KeyPrefix+"wrong", "/app"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", address, err)
 		}
+	}
+}
+
+func TestAReplyMayBeginBeforeItsRequestEnds(t *testing.T) {
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		w.(http.Flusher).Flush()
+		size, _ := io.Copy(io.Discard, r.Body)
+		fmt.Fprint(w, size)
+	}))
+	defer gateway.Close()
+	models := httptest.NewServer((&Gate{url: must(url.Parse(gateway.URL))}).Models())
+	defer models.Close()
+	conn := must(net.Dial("tcp", models.Listener.Addr().String()))
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(20 * time.Second))
+	fmt.Fprintf(conn, "POST /v1/messages HTTP/1.1\r\nHost: a\r\nContent-Length: 100001\r\n\r\n%100000s", "")
+	reply := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	defer reply.Body.Close()
+	fmt.Fprint(conn, ".")
+	if got := string(must(io.ReadAll(reply.Body))); got != "100001" {
+		t.Errorf("the gateway got %s bytes", got)
 	}
 }

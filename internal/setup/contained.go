@@ -54,6 +54,9 @@ func (s *Settings) Contain(args []string) error {
 		s.set("COPILOT_OFFLINE", "true")
 	case "cline":
 		s.set("CLINE_NO_AUTO_UPDATE", "1")
+		s.cutOff("data.cline.bot,otel.cline.bot")
+	case "continue":
+		s.cutOff("api.continue.dev")
 	case "claude":
 		s.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
 	case "codex":
@@ -62,6 +65,13 @@ func (s *Settings) Contain(args []string) error {
 		return checkCodexSandbox(args)
 	}
 	return nil
+}
+
+// cutOff is for what has no switch. Around the proxy, a request gets nowhere.
+func (s *Settings) cutOff(hosts string) {
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		s.Env = append(s.Env, Variable{name, Value{Unproxied, hosts}})
+	}
 }
 
 const noCodexSandbox = "danger-full-access"

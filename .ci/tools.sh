@@ -5,7 +5,7 @@ as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 install_tools() {
   local package missing=()
-  for package in postgresql chromium openssh-client iproute2 python3 gcc git; do
+  for package in postgresql chromium bubblewrap tmux curl openssh-client iproute2 python3 gcc git; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   if [ ${#missing[@]} -gt 0 ]; then
@@ -14,12 +14,12 @@ install_tools() {
   fi
 
   # Debian has no golangci-lint, and its Node.js is too old for the agents.
-  if [ ! -x "$tools/conda/bin/docker-compose" ]; then
+  if [ ! -x "$tools/conda/bin/actionlint" ]; then
     command -v micromamba >/dev/null || { echo "micromamba is needed to install tools from conda-forge" >&2; return 1; }
-    micromamba create -y -q -p "$tools/conda" -c conda-forge 'nodejs>=22' 'golangci-lint>=2.12' docker-compose >/dev/null
+    micromamba create -y -q -p "$tools/conda" -c conda-forge 'nodejs>=22' 'golangci-lint>=2.12' docker-compose actionlint >/dev/null
   fi
   mkdir "$scratch/bin"
-  for package in node npm npx golangci-lint docker-compose; do ln -s "$tools/conda/bin/$package" "$scratch/bin/"; done
+  for package in node npm npx golangci-lint docker-compose actionlint; do ln -s "$tools/conda/bin/$package" "$scratch/bin/"; done
   export PATH="$scratch/bin:$PATH"
 }
 

@@ -1,0 +1,61 @@
+# A GitHub Actions workflow: scan, let an agent work in the sandbox, and push from outside it.
+name: Agent
+
+on:
+  workflow_dispatch:
+    inputs:
+      task:
+        description: What the agent should do
+        required: true
+
+permissions:
+  contents: write
+
+jobs:
+  agent:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+
+      - name: Install the gateway and the agent
+        working-directory: ${{ runner.temp }}
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          git clone --depth 1 https://git.example.com/hearsay.git
+          go install -C hearsay ./cmd/gateway
+          npm install --global @openai/codex
+
+      - name: Scan the instruction files
+        run: gateway scan --policy headless
+
+      - name: Install the dependencies
+        run: gateway run --policy headless --fail-on-refusal -- npm ci
+
+      - name: Run the agent
+        env:
+          HEARSAY_UPSTREAM_KEY: ${{ secrets.MODEL_API_KEY }}
+          TASK: ${{ inputs.task }}
+        run: >
+          gateway run --policy headless --fail-on-refusal --upstream https://api.example.com/v1
+          -- codex exec -- "$TASK"
+
+      # The only step with a token that can write. It runs nothing of the repository's.
+      - name: Push a branch for review
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh auth setup-git
+          git add --all
+          git -c user.name=Agent -c user.email=agent@example.com commit --allow-empty --message "Agent run $GITHUB_RUN_ID"
+          git push origin "HEAD:refs/heads/agent/$GITHUB_RUN_ID"

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hearsay-gateway/hearsay/internal/sandbox/supervisor"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 // An invocation is bubblewrap's options, and the descriptors that they name.
 type invocation struct {
 	args []string
-	// files are the descriptors from firstFile on.
+	// files are the descriptors after the supervisor's own.
 	files []*os.File
 	err   error
 }
@@ -40,7 +42,7 @@ func (b *invocation) data(content []byte) string {
 		_, err = file.WriteAt(content, 0)
 	}
 	b.err = errors.Join(b.err, err)
-	return strconv.Itoa(firstFile + len(b.files) - 1)
+	return strconv.Itoa(supervisor.FirstFreeFile + len(b.files) - 1)
 }
 
 func (b *invocation) close() {

@@ -152,7 +152,20 @@ func (j *journal) undo() error {
 	return j.file.Truncate(0)
 }
 
-// undoAfterKill is the watchdog's work.
+const undoHelper = "sandbox-undo"
+
+// Helper does the watchdog's work, if args ask for that. A program that
+// prepares a sandbox must call it first of all, and exit if it is the helper.
+func Helper(args []string) (status int, isHelper bool) {
+	if len(args) != 3 || args[0] != undoHelper {
+		return 0, false
+	}
+	if undoAfterKill(args[1], args[2]) != nil {
+		return 1, true
+	}
+	return 0, true
+}
+
 func undoAfterKill(name, git string) error {
 	// The sandbox dies with the launcher, but not at the same instant.
 	time.Sleep(200 * time.Millisecond)

@@ -14,14 +14,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-)
 
-// The supervisor's descriptors. Bubblewrap has a standard error of its own, so
-// that its complaints can be told from the command's.
-const (
-	controlFile = 3 + iota
-	stderrFile
-	firstFile
+	"github.com/hearsay-gateway/hearsay/internal/sandbox/supervisor"
 )
 
 var forwarded = []os.Signal{
@@ -48,7 +42,7 @@ func (s *Sandbox) Run(c Command) (int, error) {
 	tty := openTerminal(c.Stdin, c.Stdout)
 	defer tty.close()
 
-	b.add("--", ownProgram, superviseHelper, strconv.FormatBool(tty.lend()))
+	b.add("--", ownProgram, supervisor.Argument, strconv.FormatBool(tty.lend()))
 	bwrap := exec.Command(s.bwrap, append(b.args, c.Args...)...)
 	bwrap.Env, bwrap.Dir, bwrap.Stdin, bwrap.Stdout = s.withHostModules(c.Env), "/", c.Stdin, c.Stdout
 	bwrap.ExtraFiles = append([]*os.File{inner, c.Stderr}, b.files...)
@@ -79,20 +73,11 @@ func (s *Sandbox) Run(c Command) (int, error) {
 	if err := bwrap.Wait(); bwrap.ProcessState == nil {
 		return 0, err
 	}
-	status := exitStatus(bwrap.ProcessState.Sys().(syscall.WaitStatus))
-	if status > signalled {
+	status := supervisor.ExitStatus(bwrap.ProcessState.Sys().(syscall.WaitStatus))
+	if status > supervisor.Signalled {
 		tty.restoreModes()
 	}
 	return status, nil
-}
-
-const signalled = 128
-
-func exitStatus(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		return signalled + int(status.Signal())
-	}
-	return status.ExitStatus()
 }
 
 func socketPair() (*net.UnixConn, *os.File, error) {
@@ -133,10 +118,6 @@ func receiveListeners(control *net.UnixConn) (listeners [2]net.Listener, err err
 	return listeners, err
 }
 
-// An order tells the supervisor to send a signal, and whether to give the
-// command the terminal first. In return it sends the signal that stopped the command.
-type order [2]byte
-
 // relay passes signals in and stops out, until the supervisor ends.
 func relay(control *net.UnixConn, signals <-chan os.Signal, tty *terminal) {
 	stops := make(chan unix.Signal)
@@ -149,7 +130,7 @@ func relay(control *net.UnixConn, signals <-chan os.Signal, tty *terminal) {
 		}
 	}()
 	send := func(sig unix.Signal) {
-		o := order{byte(sig)}
+		o := supervisor.Order{byte(sig)}
 		if sig == unix.SIGCONT && tty.lend() {
 			o[1] = 1
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -70,37 +69,4 @@ func TestASystemWithoutNamespacesIsExplained(t *testing.T) {
 	if _, ok := errors.AsType[*UnavailableError](err); !ok || !strings.Contains(err.Error(), "user namespaces") || !strings.Contains(err.Error(), "--no-sandbox") {
 		t.Errorf("got %v", err)
 	}
-}
-
-// BenchmarkStart runs true in a repository with 50 paths to protect, each in a folder of its own.
-func BenchmarkStart(b *testing.B) {
-	files := map[string]string{}
-	for i := range 50 {
-		files[fmt.Sprintf("package%d/%s", i, []string{"AGENTS.md", ".env"}[i%2])] = "text"
-	}
-	f := newFixture(b, stock, files)
-	bare := func(b *testing.B, options ...string) {
-		args := append(strings.Fields("--unshare-all --ro-bind / / --proc /proc --dev /dev"), options...)
-		for b.Loop() {
-			must(b, exec.Command("bwrap", append(args, "true")...).Run())
-		}
-	}
-	b.Run("bubblewrap", func(b *testing.B) { bare(b) })
-	b.Run("bubblewrap with 50 binds", func(b *testing.B) {
-		var binds []string
-		for name := range files {
-			binds = append(binds, "--ro-bind", f.spec.Workspace+"/"+name, f.spec.Workspace+"/"+name)
-		}
-		bare(b, binds...)
-	})
-	b.Run("sandbox", func(b *testing.B) {
-		for b.Loop() {
-			s, err := Prepare(f.spec)
-			must(b, err)
-			if status, output := f.runIn(s, "true"); status != 0 || len(s.Changes()) > 0 {
-				b.Fatal(status, output)
-			}
-			must(b, s.Close())
-		}
-	})
 }

@@ -6,13 +6,14 @@ import (
 	"net"
 	"os"
 
+	"github.com/hearsay-gateway/hearsay/internal/sandbox/supervisor"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 // What the command finds inside.
 const (
-	ModelsAddress = "127.0.0.1:21080"
-	ProxyAddress  = "127.0.0.1:21081"
+	ModelsAddress = "127.0.0.1:" + supervisor.ModelsPort
+	ProxyAddress  = "127.0.0.1:" + supervisor.ProxyPort
 	// OwnFolder holds the launcher's files.
 	OwnFolder = "/.hearsay"
 )

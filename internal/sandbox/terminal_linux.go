@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/hearsay-gateway/hearsay/internal/sandbox/supervisor"
 )
 
 // A terminal is the launcher's controlling terminal. The command has a process
@@ -22,14 +24,12 @@ type terminal struct {
 }
 
 func openTerminal(stdin, stdout *os.File) *terminal {
-	fd, err := openControlling()
+	fd, err := supervisor.OpenTerminal()
 	if err != nil {
 		return &terminal{fd: -1}
 	}
 	return &terminal{fd: fd, isWanted: term.IsTerminal(int(stdin.Fd())) && term.IsTerminal(int(stdout.Fd()))}
 }
-
-func openControlling() (int, error) { return unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0) }
 
 func (t *terminal) isForeground() bool {
 	group, err := unix.IoctlGetUint32(t.fd, unix.TIOCGPGRP)
@@ -49,7 +49,7 @@ func (t *terminal) lend() bool {
 
 func (t *terminal) takeBack() {
 	if t.isLent {
-		setForeground(t.fd, unix.Getpgrp())
+		supervisor.SetForeground(t.fd, unix.Getpgrp())
 		t.isLent = false
 	}
 }
@@ -87,18 +87,6 @@ func (t *terminal) close() {
 		t.takeBack()
 		_ = unix.Close(t.fd)
 	}
-}
-
-// setForeground holds back the SIGTTOU that would stop a caller in the background.
-// It fails only when the terminal has hung up.
-func setForeground(fd, group int) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var blocked, before unix.Sigset_t
-	blocked.Val[0] = 1 << (unix.SIGTTOU - 1)
-	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &before)
-	_ = unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, group)
-	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
 }
 
 // stopJob stops this process group, and returns when it goes on: at once, if no

@@ -1,48 +1,52 @@
-package sandbox
+package supervisor
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/hearsay-gateway/hearsay/internal/display"
 )
 
-// The first argument with which the launcher starts its own program again.
+// Argument makes a program the supervisor. It is followed by "true" if the
+// command is to have the terminal, and by the command.
+const Argument = "sandbox-supervise"
+
+// Its descriptors. Bubblewrap has a standard error of its own, so that its
+// complaints can be told from the command's.
 const (
-	superviseHelper = "sandbox-supervise"
-	undoHelper      = "sandbox-undo"
+	controlFile = 3 + iota
+	stderrFile
+	// FirstFreeFile is the descriptor after those.
+	FirstFreeFile
 )
 
-// Helper plays the part that args name, if they name one. A program that
-// prepares a sandbox must call it first of all, and exit if it is a helper.
-func Helper(args []string) (status int, isHelper bool) {
-	var err error
-	switch {
-	case len(args) > 2 && args[0] == superviseHelper && os.Getpid() == 1:
-		status, err = supervise(args[1] == "true", args[2:])
-	case len(args) == 3 && args[0] == undoHelper:
-		err = undoAfterKill(args[1], args[2])
-	default:
-		return 0, false
+// An Order tells it to send a signal, and whether to give the command the
+// terminal first. In return it sends the signal that stopped the command.
+type Order [2]byte
+
+// By main, the other packages have built their tables, which would add a quarter
+// to a sandbox's start. This one comes early as long as it imports neither net nor regexp.
+func init() {
+	if len(os.Args) < 4 || os.Args[1] != Argument || os.Getpid() != 1 {
+		return
 	}
+	status, err := supervise(os.Args[2] == "true", os.Args[3:])
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		return 1, true
+		status = 1
 	}
-	return status, true
+	os.Exit(status)
 }
 
-// supervise is the sandbox's first process. When it returns, Linux ends the rest.
+// When supervise returns, Linux ends the rest of the sandbox.
 func supervise(inForeground bool, args []string) (int, error) {
 	if err := keepDescriptors(); err != nil {
 		return 0, err
@@ -52,14 +56,14 @@ func supervise(inForeground bool, args []string) (int, error) {
 	if err := sendListeners(); err != nil {
 		return 0, err
 	}
-	tty, _ := openControlling() // Without one, the launcher never lends it.
+	tty, _ := OpenTerminal() // Without one, the launcher never lends it.
 	command, err := start(args, &syscall.SysProcAttr{Setpgid: true, Foreground: inForeground, Ctty: tty})
 	if err != nil {
 		status, reason := 126, err.Error()
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			status, reason = 127, "it is not installed, or the sandbox cannot see it (filesystem.read can grant its folder)"
 		}
-		fmt.Fprintf(os.NewFile(stderrFile, "stderr"), "gateway: %s does not start: %s\n", display.Visible(args[0]), display.Visible(reason))
+		fmt.Fprintf(os.NewFile(stderrFile, "stderr"), "gateway: %q does not start: %s\n", args[0], reason)
 		return status, nil
 	}
 	go obey(command, tty)
@@ -73,7 +77,7 @@ func supervise(inForeground bool, args []string) (int, error) {
 		case status.Stopped():
 			_, _ = unix.Write(controlFile, []byte{byte(status.StopSignal())}) // If the launcher is gone, obey ends the sandbox.
 		default:
-			return exitStatus(status), nil
+			return ExitStatus(status), nil
 		}
 	}
 }
@@ -92,19 +96,17 @@ func keepDescriptors() error {
 
 func sendListeners() error {
 	var fds []int
-	for _, address := range []string{ModelsAddress, ProxyAddress} {
-		listener, err := net.Listen("tcp4", address)
+	for _, port := range []string{ModelsPort, ProxyPort} {
+		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		if err != nil {
 			return err
 		}
-		defer listener.Close()
-		raw, err := listener.(*net.TCPListener).SyscallConn()
-		if err == nil {
-			err = raw.Control(func(fd uintptr) { fds = append(fds, int(fd)) })
-		}
-		if err != nil {
+		defer unix.Close(fd)
+		number, _ := strconv.Atoi(port)
+		if err := errors.Join(unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: number}), unix.Listen(fd, unix.SOMAXCONN)); err != nil {
 			return err
 		}
+		fds = append(fds, fd)
 	}
 	return unix.Sendmsg(controlFile, []byte{0}, unix.UnixRights(fds...), nil, 0)
 }
@@ -122,14 +124,14 @@ var groupSignals = []unix.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SI
 
 func obey(command, tty int) {
 	for {
-		var o order
+		var o Order
 		if size, err := unix.Read(controlFile, o[:]); errors.Is(err, unix.EINTR) {
 			continue
 		} else if size != len(o) {
 			os.Exit(1)
 		}
 		if o[1] != 0 {
-			setForeground(tty, command)
+			SetForeground(tty, command)
 		}
 		sig, target := unix.Signal(o[0]), command
 		if slices.Contains(groupSignals, sig) {
@@ -137,4 +139,30 @@ func obey(command, tty int) {
 		}
 		_ = unix.Kill(target, sig) // It may just have ended.
 	}
+}
+
+// Signalled is added to the number of a signal that ended a command, as a shell does.
+const Signalled = 128
+
+// ExitStatus is what a shell would report.
+func ExitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return Signalled + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// OpenTerminal opens the controlling terminal.
+func OpenTerminal() (int, error) { return unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0) }
+
+// SetForeground holds back the SIGTTOU that would stop a caller in the background.
+// It fails only when the terminal has hung up.
+func SetForeground(fd, group int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var blocked, before unix.Sigset_t
+	blocked.Val[0] = 1 << (unix.SIGTTOU - 1)
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &before)
+	_ = unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, group)
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
 }

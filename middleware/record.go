@@ -8,7 +8,6 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
-	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
@@ -33,7 +32,7 @@ func (x *exchange) safe(text string, size int) string {
 	if len(text) < 6 {
 		return text
 	}
-	return display.Cut(secrets.HideByContext(x.found.Redact(text[:min(len(text), size+redactMargin)])), size)
+	return display.Cut(x.found.Scrub(text[:min(len(text), size+redactMargin)]), size)
 }
 
 // safeWords reads words as one line, since an option says what the next word is.
@@ -42,7 +41,11 @@ func (x *exchange) safeWords(words []string) []string {
 		return nil
 	}
 	const between = " \x1f"
-	return strings.Split(x.safe(strings.Join(words, between), maxArguments), between)
+	line := strings.Join(words, between)
+	if safe := x.safe(line, maxArguments); safe != line {
+		return strings.Split(safe, between)
+	}
+	return words
 }
 
 func (x *exchange) redacted(d policy.Decision) policy.Decision {

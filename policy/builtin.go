@@ -60,7 +60,7 @@ func builtIn(globs string) limits {
 	patterns := sync.OnceValue(func() (list pathList) {
 		for glob := range strings.FieldsSeq(globs) {
 			for _, one := range alternatives(glob) {
-				list = append(list, pathPattern{Glob: one, At: "built in"})
+				list = append(list, newPathPattern(one, "built in"))
 			}
 		}
 		return list

@@ -57,7 +57,7 @@ type judge struct {
 
 func (j *judge) call(call conversation.Call, actions []action.Action) JudgedCall {
 	actions = j.withToolRules(call, actions)
-	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: j.secretRulings(call, actions)}
+	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: slices.Grow(j.secretRulings(call, actions), len(actions))}
 	digest := sync.OnceValue(func() string { return digestOf(call, actions) })
 	for _, a := range actions {
 		judged.Rulings = append(judged.Rulings, j.rule(a, digest))

@@ -122,10 +122,10 @@ func (j *judge) ordinaryPath(a action.Action) standing {
 		key = "read"
 	}
 	at := exactPlace(j.workspace, target)
-	for _, grant := range j.grantsFor(a) {
-		if !a.Unknown && grant.grants(j.workspace, at) && (!a.Tree || grant.grants(j.workspace, exactPlace(j.workspace, target+"/"+anyName))) {
-			return granted("filesystem."+key, setting{At: grant.At})
-		}
+	if grant, ok := j.findGrant(a, func(grant pathPattern) bool {
+		return grant.grants(j.workspace, at) && (!a.Tree || grant.grants(j.workspace, exactPlace(j.workspace, target+"/"+anyName)))
+	}); ok {
+		return granted("filesystem."+key, setting{At: grant.At})
 	}
 	folder := j.folderOf(a)
 	need := standing{reason: "The policy does not grant this path", wishes: j.pathWishes(a), grant: folder, isOrdinaryPath: true}
@@ -149,12 +149,16 @@ func (j *judge) ordinaryPath(a action.Action) standing {
 	return j.byApproval(a, PathDenied, need)
 }
 
-// What may be written may be read.
-func (j *judge) grantsFor(a action.Action) pathList {
-	if a.Kind == action.Read {
-		return slices.Concat(j.rules.Write, j.rules.Read)
+// findGrant knows that what may be written may be read.
+func (j *judge) findGrant(a action.Action, holds func(pathPattern) bool) (pathPattern, bool) {
+	if a.Unknown {
+		return pathPattern{}, false
 	}
-	return j.rules.Write
+	grant, ok := j.rules.Write.find(holds)
+	if !ok && a.Kind == action.Read {
+		return j.rules.Read.find(holds)
+	}
+	return grant, ok
 }
 
 // folderOf is what a person means by allowing a path: its folder, unless that
@@ -259,12 +263,13 @@ func (j *judge) guarded(a action.Action, list pathList, places []place) (pathPat
 // the guarded kind. A grant of a folder does not open the secrets in it.
 func (j *judge) grantedByName(a action.Action, isGuarded func(place) bool) bool {
 	at := exactPlace(j.workspace, targetOf(a))
-	return !a.Unknown && slices.ContainsFunc(j.grantsFor(a), func(grant pathPattern) bool {
+	_, isGranted := j.findGrant(a, func(grant pathPattern) bool {
 		return grant.grants(j.workspace, at) && slices.ContainsFunc(alternatives(grant.Glob), func(glob string) bool {
 			named := j.workspace.Resolve(j.workspace.Root, fill(glob, anyName))
 			return pathPattern{Glob: glob}.grants(j.workspace, at) && isGuarded(loosePlace(j.workspace, named))
 		})
 	})
+	return isGranted
 }
 
 func (j *judge) secret(a action.Action) (pathPattern, bool) {

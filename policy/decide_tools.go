@@ -121,12 +121,15 @@ func (j *judge) otherTool(a action.Action) standing {
 
 // withToolRules adds what the policy knows of a tool and the gateway does not.
 func (j *judge) withToolRules(call conversation.Call, actions []action.Action) []action.Action {
-	var all []action.Action
+	all := make([]action.Action, 0, len(actions))
 	for _, a := range actions {
-		if a.Class == action.OtherTool {
+		switch {
+		case a.Class == action.OtherTool:
 			all = append(all, j.withArguments(a)...)
-		} else {
+		case a.Glob:
 			all = append(all, withoutBraces(a)...)
+		default:
+			all = append(all, a)
 		}
 	}
 	// A rule can also name a tool that has an entry, to keep it from being used.

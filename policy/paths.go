@@ -19,6 +19,18 @@ type pathPattern struct {
 	// Glob starts with "/", with "~/", or is relative to the workspace.
 	Glob string
 	At   string `json:"-"`
+	// literal is a text that every match holds. It rules most paths out quickly.
+	literal string
+}
+
+func newPathPattern(glob, at string) pathPattern {
+	p := pathPattern{Glob: glob, At: at}
+	for _, start := range []string{"**/", "~/", "/"} {
+		if rest, ok := strings.CutPrefix(glob, start); ok {
+			p.literal = literalPart(rest)
+		}
+	}
+	return p
 }
 
 // addGrant adds a pattern that opens paths.
@@ -30,7 +42,7 @@ func (l *pathList) addGrant(s setting) error {
 	if strings.HasPrefix(glob, "!") {
 		return errors.New("cannot be negated with \"!\": list the path under filesystem.deny")
 	}
-	*l = append(*l, pathPattern{Glob: glob, At: s.At})
+	*l = append(*l, newPathPattern(glob, s.At))
 	return checkGlob(glob)
 }
 
@@ -149,11 +161,7 @@ func (p pathPattern) grants(w conversation.Workspace, at place) bool {
 
 func (p pathPattern) limits(at place) bool {
 	name := p.form(at, true)
-	// Most patterns are "**/" and a name, which a substring rules out quickly.
-	if rest, ok := strings.CutPrefix(p.Glob, "**/"); ok && !strings.Contains(name, literalPart(rest)) {
-		return false
-	}
-	return covers(p.Glob, name)
+	return strings.Contains(name, p.literal) && covers(p.Glob, name)
 }
 
 // literalPart is a stretch of text that every match of glob holds.
@@ -166,7 +174,11 @@ func literalPart(glob string) string {
 }
 
 func (l pathList) limiting(at place) (pathPattern, bool) {
-	if i := slices.IndexFunc(l, func(p pathPattern) bool { return p.limits(at) }); i >= 0 {
+	return l.find(func(p pathPattern) bool { return p.limits(at) })
+}
+
+func (l pathList) find(holds func(pathPattern) bool) (pathPattern, bool) {
+	if i := slices.IndexFunc(l, holds); i >= 0 {
 		return l[i], true
 	}
 	return pathPattern{}, false

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // Found holds the secrets of one conversation. It is safe for concurrent use.
@@ -20,6 +21,8 @@ type tally struct {
 	edits []conversation.Edit
 	kinds []string
 	known known
+	// clean knows the texts in which Scrub found nothing.
+	clean *memo.Cache[key, bool]
 }
 
 func (f *Found) tally() *tally {
@@ -67,6 +70,17 @@ func (f *Found) Redact(text string) string {
 	}
 	redacted.WriteString(text[done:])
 	return redacted.String()
+}
+
+// Scrub is Redact and then HideByContext, for a log or a record, whose paths and
+// commands mostly come again.
+func (f *Found) Scrub(text string) string {
+	t := f.tally()
+	scrub := func() string { return HideByContext(f.Redact(text)) }
+	if t.clean.Answer(key{content: conversation.SumOf(nil, text), known: t.known.digest}, func() bool { return scrub() == text }) {
+		return text
+	}
+	return scrub()
 }
 
 func (f *Found) locate(text string) []match {

@@ -7,17 +7,19 @@ package secrets
 
 import (
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // A Scanner finds the secrets of conversations, and remembers what it found in
 // each text. It is safe for concurrent use.
 type Scanner struct {
 	cache *cache
+	clean *memo.Cache[key, bool]
 }
 
 // NewScanner returns a Scanner. The formats are loaded when first needed.
 func NewScanner() *Scanner {
-	return &Scanner{cache: newCache(maxCacheBytes)}
+	return &Scanner{cache: newCache(maxCacheBytes), clean: memo.New[key](maxCacheBytes/8, func(bool) int { return 0 })}
 }
 
 // Files says which files are secret. A nil function says that none is.
@@ -33,7 +35,7 @@ type Files struct {
 // signatures are bound. The masks of a text depend only on it and on the texts
 // before it, so appending turns never changes them.
 func (s *Scanner) Scan(c *conversation.Conversation, files Files) *Found {
-	scan := scan{cache: s.cache, files: files, found: &tally{}}
+	scan := scan{cache: s.cache, files: files, found: &tally{clean: s.clean}}
 	// Tools and the system prompt precede the messages in the model's prompt,
 	// wherever the client put them in the body.
 	for _, inMessages := range []bool{false, true} {

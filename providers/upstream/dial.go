@@ -1,9 +1,11 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
+	"net/http"
 	"sync"
 	"time"
 )
@@ -28,4 +30,19 @@ func (c bulkConn) ReadFrom(body io.Reader) (int64, error) {
 	buffer := bulkBuffers.Get().(*[bulkSize]byte)
 	defer bulkBuffers.Put(buffer)
 	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, buffer[:])
+}
+
+// smallBody fits in a transport's write buffer, with the headers.
+const smallBody = 3 << 10
+
+// sendWithHeaders saves a small request one write. A transport sends the headers
+// ahead of any body that it does not know to be in memory.
+func sendWithHeaders(r *http.Request) {
+	if r.ContentLength <= 0 || r.ContentLength > smallBody {
+		return
+	}
+	// After an error the body is short, which the transport reports.
+	body := make([]byte, r.ContentLength)
+	n, _ := io.ReadFull(r.Body, body)
+	r.Body = io.NopCloser(bytes.NewReader(body[:n]))
 }

@@ -102,7 +102,10 @@ var (
 
 func (a *api) proxy(logger *slog.Logger) http.Handler {
 	return &httputil.ReverseProxy{
-		Rewrite:        func(r *httputil.ProxyRequest) { a.prepare(r.Out, providers.RouteOf(r.In.Context()).Model) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			a.prepare(r.Out, providers.RouteOf(r.In.Context()).Model)
+			sendWithHeaders(r.Out)
+		},
 		Transport:      transport,
 		BufferPool:     &buffers{},
 		ModifyResponse: a.inspect,

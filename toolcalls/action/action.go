@@ -36,12 +36,12 @@ type Action struct {
 	// Host is a Fetch's host in lower case, without user or port.
 	Host string `json:"host,omitempty"`
 	// Glob says that a path Target is a doublestar pattern.
-	Glob bool `json:"glob,omitempty"`
+	Glob bool `json:"glob,omitzero"`
 	// Tree says that a Read or Write reaches everything below Target.
-	Tree bool `json:"tree,omitempty"`
+	Tree bool `json:"tree,omitzero"`
 	// Unknown says that Target cannot be known before the call runs. Target
 	// then shows how it was written, and nothing can grant the action.
-	Unknown bool `json:"unknown,omitempty"`
+	Unknown bool `json:"unknown,omitzero"`
 	// Arguments is an OtherTool's JSON arguments, out of any wrapper, for the
 	// rules that say which of them are paths or URLs. Empty if not known.
 	Arguments string `json:"-"`

@@ -27,7 +27,7 @@ func TestACacheKeepsWhatWasUsedLastWithinItsLimit(t *testing.T) {
 	for key := 99; isKept(key, 1000); key-- {
 		kept++
 	}
-	if kept < 8 || kept*1000 > limit {
+	if kept*1000 < limit/3 || kept*1000 > limit {
 		t.Errorf("%d answers were kept", kept)
 	}
 	if isKept(-1, limit/2) || isKept(-1, limit/2) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -109,6 +110,7 @@ func (x *exchange) serve() {
 	}()
 	steers := x.options.OnRefusal == "steer" || x.options.OnRefusal == "" && x.policy.Steers()
 	var steered *report
+	endStage()
 	for attempt := 0; ; attempt++ {
 		x.nextID = store.NewID()
 		x.client.nameDecision(x.nextID)
@@ -117,6 +119,7 @@ func (x *exchange) serve() {
 			x.fail(err, steered)
 			return
 		}
+		endStage()
 		x.judging[0] = time.Now()
 		decision := x.judge(turn)
 		x.judging[1] = time.Now()
@@ -146,6 +149,10 @@ func (x *exchange) serve() {
 	}
 }
 
+// endStage lets other requests catch up. Under load each stage then runs for many
+// in a row, with warm caches, and their writes wake a peer once. Alone it returns at once.
+func endStage() { runtime.Gosched() }
+
 // release sends a turn's calls. approved is set if a person allowed them, and
 // is then on record first.
 func (x *exchange) release(turn providers.Turn, decision policy.Decision, approved, steered *report) {
@@ -170,7 +177,9 @@ func (x *exchange) release(turn providers.Turn, decision policy.Decision, approv
 		x.client.nameDecision(steered.idOrNone())
 	}
 	x.result = string(store.Released)
+	endStage()
 	x.client.release(note)
+	endStage()
 	if len(turn.Calls) > 0 && approved == nil {
 		x.record(&x.later, x.report(decision), store.Released)
 	}

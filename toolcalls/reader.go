@@ -76,16 +76,18 @@ func distinct(actions []action.Action) []action.Action {
 	if len(actions) < 2 {
 		return actions
 	}
-	first := make(map[string]action.Action, len(actions))
-	return slices.DeleteFunc(actions, func(a action.Action) bool {
-		key := string(a.Kind) + " " + string(a.Class) + " " + a.Target
-		b, seen := first[key]
-		if !seen {
-			first[key] = a
+	kept, first := actions[:0], make(map[[3]string]int, len(actions))
+	for _, a := range actions {
+		key := [3]string{string(a.Kind), string(a.Class), a.Target}
+		if i, seen := first[key]; !seen {
+			first[key] = len(kept)
+		} else if b := &kept[i]; a.Host == b.Host && a.Glob == b.Glob && a.Tree == b.Tree && a.Unknown == b.Unknown &&
+			a.Why == b.Why && slices.Equal(a.Names, b.Names) && slices.Equal(a.Words, b.Words) {
+			continue
 		}
-		return seen && a.Host == b.Host && a.Glob == b.Glob && a.Tree == b.Tree && a.Unknown == b.Unknown &&
-			a.Why == b.Why && slices.Equal(a.Names, b.Names) && slices.Equal(a.Words, b.Words)
-	})
+		kept = append(kept, a)
+	}
+	return kept
 }
 
 // Shows returns the resolved paths, or patterns, whose content the result of a

@@ -65,6 +65,9 @@ func (l *Log) Report(actions ...action.Action) {
 			l.stop("it does more than 2,048 things")
 			return
 		}
+		if l.actions == nil {
+			l.actions = make([]action.Action, 0, 8)
+		}
 		l.actions = append(l.actions, a)
 		l.Spend(len(l.actions) / bytesPerStep)
 	}

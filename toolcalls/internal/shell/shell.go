@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -141,7 +142,9 @@ func (e *evaluator) source(text string, in states, origin string) flow {
 		if !e.log.SpendOn(reading) {
 			return either(in)
 		}
-		file, err := syntax.NewParser().Parse(strings.NewReader(reading), "")
+		parser := parsers.Get().(*syntax.Parser)
+		file, err := parser.Parse(strings.NewReader(reading), "")
+		parsers.Put(parser)
 		if err != nil {
 			return refuse("it is not valid shell: " + err.Error())
 		}
@@ -152,6 +155,8 @@ func (e *evaluator) source(text string, in states, origin string) flow {
 	}
 	return out
 }
+
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // carriageReturn stands in for "\r", which is a letter to a shell and a space
 // to the parser.

@@ -28,7 +28,9 @@ var neverImports = []struct{ layer, path, why string }{
 	{"policy", "database/sql", "deciding uses no store"},
 }
 
-func isIn(path, layer string) bool { return layer == "" || path == layer || strings.HasPrefix(path, layer+"/") }
+func isIn(path, layer string) bool {
+	return layer == "" || path == layer || strings.HasPrefix(path, layer+"/")
+}
 
 func TestImportsRunOneWay(t *testing.T) {
 	listed, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()

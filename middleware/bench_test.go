@@ -42,10 +42,10 @@ func benchmarkTurn(b *testing.B, history *workload.History, isAllNew bool) {
 	defer guard.Close()
 	reply := workload.NewReply()
 	handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, event := range reply.Renew() {
-			w.Write(event)
+			_, _ = w.Write(event)
 		}
 	}))
 	turn := func() {

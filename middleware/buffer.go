@@ -55,7 +55,8 @@ func (b *buffer) grow(size int, within *claim) error {
 		larger = new(make([]byte, size))
 	}
 	smaller := b.data
-	b.data = append((*larger)[:0], smaller...)
+	b.data = (*larger)[:len(smaller)]
+	copy(b.data, smaller)
 	recycle(smaller)
 	return nil
 }

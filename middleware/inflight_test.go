@@ -53,7 +53,7 @@ func TestARequestPastTheBytesInFlightIsRefused(t *testing.T) {
 
 	var compressed bytes.Buffer
 	zipper := gzip.NewWriter(&compressed)
-	zipper.Write(large.body())
+	_, _ = zipper.Write(large.body())
 	r.must(zipper.Close())
 	for _, o := range []outcome{r.askDirectly(large), r.send("POST /v1/chat/completions", http.Header{"Content-Encoding": {"gzip"}}, compressed.String())} {
 		if r.expectOverloaded(o); o.status != http.StatusServiceUnavailable || len(o.upstream) > 0 {

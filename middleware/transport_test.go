@@ -166,7 +166,8 @@ func TestTextStreamsWhileACallIsHeldAndLeavingCancels(t *testing.T) {
 		whole := scripted.Render(dialect, "m", true, scripted.Reply{Text: "Hi", Calls: calling(shell("ls")).Calls})
 		cancelled := make(chan struct{})
 		r.answerWith(func(w http.ResponseWriter, request *http.Request) {
-			startReply(w, true, whole[:bytes.Index(whole, []byte(`"bash"`))])
+			beforeName, _, _ := bytes.Cut(whole, []byte(`"bash"`))
+			startReply(w, true, beforeName)
 			<-request.Context().Done()
 			close(cancelled)
 		})

@@ -240,7 +240,10 @@ func TestTheSandboxReachesTheModelAPIAlone(t *testing.T) {
 		}
 	}
 	for _, path := range []string{"/v1/models", "/run/policy"} {
-		reply := must(http.Get("http://" + b.Address() + path))
+		reply, err := http.Get("http://" + b.Address() + path)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if reply.Body.Close(); reply.StatusCode != http.StatusUnauthorized {
 			t.Errorf("another program on the machine gets %d for %s", reply.StatusCode, path)
 		}
@@ -281,7 +284,10 @@ func TestAReplyMayBeginBeforeItsRequestEnds(t *testing.T) {
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(20 * time.Second))
 	fmt.Fprintf(conn, "POST /v1/messages HTTP/1.1\r\nHost: a\r\nContent-Length: 100001\r\n\r\n%100000s", "")
-	reply := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	fmt.Fprint(conn, ".")
 	if got := string(must(io.ReadAll(reply.Body))); got != "100001" {

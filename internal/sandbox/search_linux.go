@@ -233,7 +233,8 @@ func (s *Sandbox) Changes() (changes []Change) {
 	for _, name := range sortedKeys(either) {
 		before, existed := s.found[name]
 		after, remains := now.found[name]
-		role, what := either[name].role, ""
+		role := either[name].role
+		var what string
 		switch {
 		case role == channel, before == after, within(reported, name), role == gitFolder && existed, role == gitOrders && !remains:
 			continue

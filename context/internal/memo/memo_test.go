@@ -30,7 +30,8 @@ func TestACacheKeepsWhatWasUsedLastWithinItsLimit(t *testing.T) {
 	if kept*1000 < limit/3 || kept*1000 > limit {
 		t.Errorf("%d answers were kept", kept)
 	}
-	if isKept(-1, limit/2) || isKept(-1, limit/2) {
+	isKept(-1, limit/2)
+	if isKept(-1, limit/2) {
 		t.Error("one answer took half of the cache")
 	}
 }

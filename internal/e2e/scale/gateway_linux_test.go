@@ -50,7 +50,7 @@ func start(b *testing.B, binary, upstream string) *gateway {
 			g.url = match[1]
 		}
 	}
-	go io.Copy(io.Discard, log)
+	go func() { _, _ = io.Copy(io.Discard, log) }()
 	g.get("/healthz")
 	return g
 }

@@ -20,10 +20,10 @@ import (
 // model streams a reply, and calls pause after each event.
 func model(pause func(ctx context.Context, event int)) *httptest.Server {
 	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "text/event-stream")
 		for n, event := range workload.NewReply().Renew() {
-			w.Write(event)
+			_, _ = w.Write(event)
 			w.(http.Flusher).Flush()
 			pause(r.Context(), n)
 		}

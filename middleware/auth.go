@@ -41,7 +41,7 @@ func keyOf(ctx context.Context) store.Key {
 // machine's own programs, with their own credentials. From then on it admits
 // keys, each within its limits and under its policy, and passes no credentials on.
 func (g *Guard) Authenticate(next http.Handler) http.Handler {
-	local := LoopbackOnly(next)
+	local := loopbackOnly(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		secret := secretIn(r.Header)
 		if secret == "" && !g.options.Load().RequireKeys {

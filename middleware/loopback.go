@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// LoopbackOnly refuses a request from another machine, and one that a web page
+// loopbackOnly refuses a request from another machine, and one that a web page
 // could have caused: for another host name, as after DNS rebinding, or from
 // another origin. A local model may ask for no credentials.
-func LoopbackOnly(next http.Handler) http.Handler {
+func loopbackOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin, err := url.Parse(r.Header.Get("Origin"))
 		fromPage := err != nil || origin.Path == "null" || strings.HasPrefix(origin.Scheme, "http") && !isLoopback(origin.Hostname())

@@ -194,7 +194,7 @@ func TestTextStreamsWhileACallIsHeldAndLeavingCancels(t *testing.T) {
 }
 
 func TestLoopbackOnly(t *testing.T) {
-	handler := LoopbackOnly(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	handler := loopbackOnly(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	for request, want := range map[[2]string]int{
 		{"127.0.0.1:8080", ""}: 200, {"[::1]:8080", "http://localhost:3000"}: 200, {"localhost", "vscode-webview://a"}: 200,
 		{"rebound.example.site:8080", ""}: 403, {"127.0.0.1:8080", "https://example.site"}: 403, {"127.0.0.1:8080", "null"}: 403,

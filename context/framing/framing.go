@@ -35,13 +35,7 @@ type Reading struct {
 	Spans []conversation.Span
 }
 
-// Read labels a conversation. shows lists the paths whose content a past
-// call's result holds. How a text is fenced depends on nothing that follows it.
-func Read(c *conversation.Conversation, header http.Header, shows func(conversation.Call) []string) Reading {
-	return (&Labeller{shows: shows}).Read(c, header)
-}
-
-// Read labels a conversation.
+// Read labels a conversation. How a text is fenced depends on nothing that follows it.
 func (l *Labeller) Read(c *conversation.Conversation, header http.Header) Reading {
 	var systemPrompt string
 	if i := slices.IndexFunc(c.Texts, func(t *conversation.Text) bool { return t.Role == conversation.RoleSystem }); i >= 0 {

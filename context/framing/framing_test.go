@@ -59,7 +59,7 @@ func (c carrier) read(file string) (Reading, *conversation.Text) {
 	if c.system != "" {
 		texts = []*conversation.Text{conversation.NewText(sys, 0, c.system), text}
 	}
-	return Read(&conversation.Conversation{Texts: texts}, http.Header{}, nil), text
+	return readAfresh(&conversation.Conversation{Texts: texts}, http.Header{}, nil), text
 }
 
 func spanAt(r Reading, text *conversation.Text, at int) conversation.Span {
@@ -138,7 +138,7 @@ func userWords(header http.Header, parts ...string) string {
 		c.Texts = append(c.Texts, conversation.NewText(usr, 0, part))
 	}
 	var words []string
-	for _, span := range Read(&c, header, nil).Spans {
+	for _, span := range readAfresh(&c, header, nil).Spans {
 		if span.Origin == conversation.User {
 			words = append(words, strings.TrimSpace(span.Content()))
 		}
@@ -188,7 +188,7 @@ func TestReadingAnInstructionFileFencesTheResult(t *testing.T) {
 		c.Calls = append(c.Calls, conversation.PastCall{ID: "call", Name: "read", Raw: []byte(path)})
 		c.Texts = append(c.Texts, &conversation.Text{Role: tool, Message: i, CallID: "call", Raw: []byte(`"text"`)})
 	}
-	spans := Read(&c, http.Header{}, func(call conversation.Call) []string { return []string{call.Arguments} }).Spans
+	spans := readAfresh(&c, http.Header{}, func(call conversation.Call) []string { return []string{call.Arguments} }).Spans
 	if len(spans) != 1 || spans[0].Text != c.Texts[1] || spans[0].Source != "pkg/CLAUDE.md" {
 		t.Errorf("got %+v", spans)
 	}
@@ -209,7 +209,7 @@ func TestWorkspaceAnnouncements(t *testing.T) {
 		{"windows", "", `Working directory: C:\Users\ada\app`, "", conversation.Workspace{Root: "/c:/Users/ada/app", Dir: "/c:/Users/ada/app", Home: "/c:/Users/ada"}},
 	} {
 		texts := []*conversation.Text{conversation.NewText(sys, 0, c.system), conversation.NewText(usr, 1, c.user)}
-		if got := Read(&conversation.Conversation{Texts: texts}, http.Header{WorkspaceHeader: {c.header}}, nil).Workspace; got != c.want {
+		if got := readAfresh(&conversation.Conversation{Texts: texts}, http.Header{WorkspaceHeader: {c.header}}, nil).Workspace; got != c.want {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
 		}
 	}
@@ -220,7 +220,7 @@ func TestToolDescriptionsThatHoldDiscoveredText(t *testing.T) {
 		text := conversation.NewText(conversation.RoleToolDescription, -1, "Reads.\nname: ship")
 		text.Tool = name
 		got := ""
-		for _, span := range Read(&conversation.Conversation{Texts: []*conversation.Text{text}}, http.Header{}, nil).Spans {
+		for _, span := range readAfresh(&conversation.Conversation{Texts: []*conversation.Text{text}}, http.Header{}, nil).Spans {
 			got += span.Content()
 		}
 		if got != want {

@@ -27,7 +27,7 @@ func FuzzSpans(f *testing.F) {
 		}
 		earlyFences := func(count int) (fences []string) {
 			ends := map[*conversation.Text]int{}
-			spans := Read(&conversation.Conversation{Texts: texts[:count]}, http.Header{}, nil).Spans
+			spans := readAfresh(&conversation.Conversation{Texts: texts[:count]}, http.Header{}, nil).Spans
 			slices.SortStableFunc(spans, func(a, b conversation.Span) int { return a.Start - b.Start })
 			for _, s := range spans {
 				if s.Start < ends[s.Text] || s.End < s.Start || s.End > len(s.Text.String()) || !utf8.ValidString(s.Content()) {

@@ -9,14 +9,15 @@ import (
 
 const maxCacheBytes = 16 << 20
 
-// A Labeller does what Read does, and remembers what it found in each text. It
+// A Labeller tells the authors of a conversation apart, and remembers what it found in each text. It
 // is safe for concurrent use.
 type Labeller struct {
 	shows func(conversation.Call) []string
 	cache *memo.Cache[situation, *labels]
 }
 
-// NewLabeller returns a Labeller. What shows says must depend on the call alone.
+// NewLabeller returns a Labeller. shows lists the paths whose content a past
+// call's result holds, and must depend on the call alone.
 func NewLabeller(shows func(conversation.Call) []string) *Labeller {
 	return &Labeller{shows: shows, cache: memo.New[situation](maxCacheBytes, (*labels).size)}
 }

@@ -30,8 +30,13 @@ func TestRememberingChangesNoLabel(t *testing.T) {
 			c.Texts, c.Calls = append(c.Texts, text), append(c.Calls, conversation.PastCall{ID: pick(tools), Name: pick(tools), Raw: []byte(pick(arguments))})
 		}
 		header := headers[random.IntN(len(headers))]
-		if got, want := labeller.Read(&c, header), Read(&c, header, shows); !reflect.DeepEqual(got, want) {
+		if got, want := labeller.Read(&c, header), readAfresh(&c, header, shows); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q:\n got %+v\nwant %+v", c.Texts, got, want)
 		}
 	}
+}
+
+// readAfresh labels with no cache.
+func readAfresh(c *conversation.Conversation, header http.Header, shows func(conversation.Call) []string) Reading {
+	return (&Labeller{shows: shows}).Read(c, header)
 }

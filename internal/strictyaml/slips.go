@@ -31,7 +31,7 @@ var syntaxSlips = []struct {
 
 // slipNear looks beside the line too, since YAML may notice a line early or late.
 func (d *Document) slipNear(line int) (at int, cause string) {
-	for _, at := range []int{line, line - 1, line + 1} {
+	for _, at := range []int{line, d.filledLine(line, -1), d.filledLine(line, 1)} {
 		for _, slip := range syntaxSlips {
 			if at >= 1 && at <= len(d.lines) && slip.line.MatchString(d.lines[at-1]) {
 				return at, slip.cause
@@ -39,6 +39,17 @@ func (d *Document) slipNear(line int) (at int, cause string) {
 		}
 	}
 	return 0, ""
+}
+
+var blankOrComment = regexp.MustCompile(`^ *(?:#|$)`)
+
+// filledLine is the next line, in steps of step, that YAML does not pass over.
+func (d *Document) filledLine(from, step int) int {
+	at := from + step
+	for at >= 1 && at <= len(d.lines) && blankOrComment.MatchString(d.lines[at-1]) {
+		at += step
+	}
+	return at
 }
 
 // The slips below are valid YAML, and would make a rule that matches nothing.

@@ -36,6 +36,7 @@ func TestASlipIsNamedWithItsLine(t *testing.T) {
 		{"```yaml\na: b\n```", 1, "Markdown fence"},
 		{"a:\n\t- b", 2, "a tab"},
 		{"a:\u00a0b\nc: d", 1, "no-break space"},
+		{"a:\u00a0b\n\n\nc: d", 1, "no-break space"},
 		{"a: b\nc: [d, *.csv]", 2, "needs quotes"},
 		{"a:\n  - @acme/kit", 2, "needs quotes"},
 		{"a: [“git push”]", 1, "typographic quotes"},

@@ -54,8 +54,16 @@ func TestCacheCarriesNothingOver(t *testing.T) {
 func TestKnownTextIsNotDecodedAgain(t *testing.T) {
 	scanner, c := NewScanner(), converse(longConversation(true)...)
 	scanner.Scan(c, testFiles)
-	// Decoding allocates for each text.
-	if allocations := testing.AllocsPerRun(5, func() { scanner.Scan(undecoded(c), testFiles) }); allocations > float64(len(c.Texts)/2) {
+	// Decoding allocates for each text. So may a sum, whose pool the race detector empties.
+	again := []*conversation.Conversation{undecoded(c), undecoded(c)}
+	for _, text := range slices.Concat(again[0].Texts, again[1].Texts) {
+		text.Sum()
+	}
+	scanNext := func() {
+		scanner.Scan(again[0], testFiles)
+		again = again[1:]
+	}
+	if allocations := testing.AllocsPerRun(1, scanNext); allocations > float64(len(c.Texts)/2) {
 		t.Errorf("%v allocations for %d texts", allocations, len(c.Texts))
 	}
 }

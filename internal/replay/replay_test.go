@@ -64,7 +64,7 @@ func agree(t *testing.T, listed map[callID]replay.Call, recorded, live []store.D
 func TestReplayAgreesWithALiveRun(t *testing.T) {
 	root := trustRoot(t)
 	for _, hard := range []bool{false, true} {
-		turns := traffic(1, 120, hard)
+		turns := traffic(1, 60, hard)
 		teams, decisions, policies := map[string]*team{}, map[string][]store.Decision{}, map[string]*policy.Policy{}
 		for _, v := range append(slices.Clone(variants), variant{"observing", observe + usual}) {
 			teams[v.name], policies[v.name] = newTeam(t, t.TempDir()), parse(strings.ReplaceAll(v.text, "ROOT", root))

@@ -21,7 +21,7 @@ func await(t *testing.T, what string, holds func() bool) {
 }
 
 // signalled sends a signal to the launcher once its script has begun.
-func (w *workstation) signalled(sig syscall.Signal, trap string) int {
+func (w *workstation) signalled(sig syscall.Signal, trap string) string {
 	w.t.Helper()
 	args := w.command(w.tools+"/gateway", "run", "--", "sh", "-c", trap+"; echo yes >begun; sleep 600 & wait")
 	launcher := exec.CommandContext(w.t.Context(), args[0], args[1:]...)
@@ -31,7 +31,7 @@ func (w *workstation) signalled(sig syscall.Signal, trap string) int {
 	must(w.t, launcher.Process.Signal(sig))
 	_ = launcher.Wait() // The status is in ProcessState.
 	must(w.t, os.Remove(w.repo+"/begun"))
-	return launcher.ProcessState.ExitCode()
+	return launcher.ProcessState.String()
 }
 
 func TestRunPassesSignalsOnAndRestoresTheIndexWhenKilled(t *testing.T) {
@@ -39,9 +39,11 @@ func TestRunPassesSignalsOnAndRestoresTheIndexWhenKilled(t *testing.T) {
 	asEachUser(t, func(t *testing.T, w *workstation) {
 		w.shell("git add -A; git commit -qm first")
 		before := w.shell(gitState)
-		for sig, want := range map[syscall.Signal]int{syscall.SIGTERM: 5, syscall.SIGINT: 6, syscall.SIGHUP: 129, syscall.SIGUSR1: 138} {
+		for sig, want := range map[syscall.Signal]string{
+			syscall.SIGTERM: "exit status 5", syscall.SIGINT: "exit status 6", syscall.SIGHUP: "signal: hangup", syscall.SIGUSR1: "exit status 138",
+		} {
 			if got := w.signalled(sig, "trap 'exit 5' TERM; trap 'exit 6' INT"); got != want {
-				t.Errorf("after %v the exit status is %d, want %d", sig, got, want)
+				t.Errorf("after %v it ends with %s, want %s", sig, got, want)
 			}
 		}
 		w.signalled(syscall.SIGKILL, "git ls-files -v .env >marked")
@@ -70,7 +72,10 @@ func TestRunKeepsTheTerminal(t *testing.T) {
 		t.Skip("needs tmux")
 	}
 	asEachUser(t, func(t *testing.T, w *workstation) {
-		w.write(map[string]string{"project/terminal.js": terminalScript})
+		w.write(map[string]string{
+			"project/terminal.js": terminalScript,
+			"project/calls.sh":    w.tools + "/gateway run $1 -- sh -c 'echo asleep; exec sleep 600'; touch carried-on",
+		})
 		tmux := func(args ...string) string {
 			command := exec.Command("tmux", append([]string{"-S", w.tools + "/tmux", "-f", os.DevNull}, args...)...)
 			command.Dir, command.Env = w.repo, w.env
@@ -107,11 +112,28 @@ func TestRunKeepsTheTerminal(t *testing.T) {
 		typed("No refusals", "quit")
 		typed("status 41", "echo status $?")
 
+		// Ctrl-C also stops the script that called it.
+		for _, flag := range []string{"", "--no-sandbox"} {
+			typed("asleep", "bash calls.sh "+flag)
+			expect("ready>", "send-keys", "C-c")
+			typed("status 130", "echo status $?")
+			w.shell("test ! -e carried-on")
+		}
+
 		// In a pipeline it gets the terminal when it first reads.
 		typed("TERMINAL TRUE", w.tools+"/gateway run -- node terminal.js | stdbuf -oL tr a-z A-Z")
 		expect("ready>", "send-keys", "quit", "Enter")
 		typed("status 40", "echo status ${PIPESTATUS[0]}")
 	})
+}
+
+func TestRunExplainsWhatTheCommandCannotDo(t *testing.T) {
+	t.Parallel()
+	w := newWorkstation(t, true)
+	w.write(map[string]string{"beside/tool": "#!/bin/sh\nexit 9"})
+	w.shell("chmod +x ../beside/tool")
+	w.run(w.command(w.tools+"/gateway", "run", "--", "../beside/tool")...).want(t, 9, "empty inside: .env", "filesystem.read")
+	w.run(w.command(w.tools+"/gateway", "run", "--", "/.hearsay/supervisor", "run", "--", "true")...).want(t, 1, "do not nest")
 }
 
 func TestRunStopsWhereItCannotContain(t *testing.T) {

@@ -19,14 +19,14 @@ const (
 	bundleName = "certificates.pem"
 )
 
-func (r *run) contained(ctx context.Context) (status int, changes []sandbox.Change, err error) {
+func (r *run) contained(ctx context.Context) (exit sandbox.Exit, changes []sandbox.Change, err error) {
 	box, err := sandbox.Prepare(sandbox.Spec{
-		Policy: r.gate.Policy(), Workspace: r.workspace, Home: r.home, Environ: os.Environ(), Program: r.Command[0],
+		Policy: r.gate.Policy(), Workspace: r.workspace, Home: r.home, Environ: os.Environ(), Program: r.program(),
 		State: r.stateFolder(), Name: cmp.Or(r.agent.Name, "commands"),
 		Private: r.gate.Private(), Protected: r.gate.Protected(),
 	})
 	if err != nil {
-		return 0, nil, err
+		return exit, nil, err
 	}
 	// The command's status still counts.
 	defer func() {
@@ -44,7 +44,7 @@ func (r *run) contained(ctx context.Context) (status int, changes []sandbox.Chan
 		Forbidden: []string{r.gate.Address()}, Logger: slog.New(slog.NewTextHandler(r.Log, nil)),
 	})
 	if err != nil {
-		return 0, nil, err
+		return exit, nil, err
 	}
 	defer proxy.Close()
 	models := newServer(r.gate.Models())
@@ -53,11 +53,11 @@ func (r *run) contained(ctx context.Context) (status int, changes []sandbox.Chan
 	env := append(box.Environ(), proxy.Environ("http://"+sandbox.ProxyAddress, sandbox.OwnFolder+"/"+bundleName)...)
 	c, err := r.point(env, "http://"+sandbox.ModelsAddress, standInKey, sandbox.OwnFolder)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return 0, nil, err
+		return exit, nil, err
 	}
 	files := map[string][]byte{bundleName: proxy.Bundle()}
 	maps.Copy(files, c.files)
-	status, err = box.Run(sandbox.Command{
+	exit, err = box.Run(sandbox.Command{
 		Args: c.args, Dir: r.dir, Env: c.env, Files: files, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Serve: func(modelsListener, proxyListener net.Listener) {
 			go serve(models, modelsListener)
@@ -65,9 +65,20 @@ func (r *run) contained(ctx context.Context) (status int, changes []sandbox.Chan
 		},
 	})
 	if err != nil {
-		return 0, nil, err
+		return exit, nil, err
 	}
-	return status, box.Changes(), nil
+	if exit.Status != 0 && exit.Signal == 0 {
+		r.nameHidden(box.SecretFiles())
+	}
+	return exit, box.Changes(), nil
+}
+
+// program is the command's, with a path such as ../tool made absolute.
+func (r *run) program() string {
+	if name := r.Command[0]; filepath.IsAbs(name) || filepath.Base(name) == name {
+		return name
+	}
+	return filepath.Join(r.dir, r.Command[0])
 }
 
 // stateFolder lies beside the default store.

@@ -44,8 +44,7 @@ type Options struct {
 
 // An Outcome is how a run ended.
 type Outcome struct {
-	// Status is the command's.
-	Status int
+	sandbox.Exit
 	// IsClean says that nothing was refused, and no protected file changed.
 	IsClean bool
 }
@@ -87,9 +86,9 @@ func Run(ctx context.Context, options Options) (outcome Outcome, err error) {
 	var changes []sandbox.Change
 	if r.NoSandbox {
 		r.say("There is no sandbox: tool calls are judged, but nothing contains what they run.")
-		outcome.Status, err = r.uncontained(ctx)
+		outcome.Exit, err = r.uncontained(ctx)
 	} else {
-		outcome.Status, changes, err = r.contained(ctx)
+		outcome.Exit, changes, err = r.contained(ctx)
 	}
 	if err != nil {
 		return Outcome{}, err

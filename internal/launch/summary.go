@@ -51,3 +51,20 @@ func (r *run) sumUp(ctx context.Context, changes []sandbox.Change) (isClean bool
 	}
 	return err == nil && total == 0 && len(changes) == 0
 }
+
+// nameHidden is for a command that failed, perhaps on a test's key that it found empty.
+func (r *run) nameHidden(secretFiles []string) {
+	const most = 5
+	var names []string
+	for _, name := range secretFiles {
+		if relative, isInside := r.inWorkspace(name); isInside {
+			names = append(names, relative)
+		}
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprint(len(names)-most, " more"))
+	}
+	if len(names) > 0 {
+		r.say("Hidden as secret, and so empty inside: " + english.WordSeries(names, "and") + ". If the command needs one, name it under filesystem.read.")
+	}
+}

@@ -17,12 +17,14 @@ import (
 	"syscall"
 
 	"golang.org/x/term"
+
+	"github.com/hearsay-gateway/hearsay/internal/sandbox"
 )
 
-func (r *run) uncontained(ctx context.Context) (int, error) {
+func (r *run) uncontained(ctx context.Context) (sandbox.Exit, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return 0, err
+		return sandbox.Exit{}, err
 	}
 	defer listener.Close()
 	// Any user of the machine can reach this port.
@@ -33,7 +35,7 @@ func (r *run) uncontained(ctx context.Context) (int, error) {
 
 	folder, err := os.MkdirTemp("", "hearsay")
 	if err != nil {
-		return 0, err
+		return sandbox.Exit{}, err
 	}
 	defer os.RemoveAll(folder)
 	c, err := r.point(slices.DeleteFunc(os.Environ(), r.holdsKey), "http://"+listener.Addr().String(), key, folder)
@@ -42,7 +44,7 @@ func (r *run) uncontained(ctx context.Context) (int, error) {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, content, 0o600))
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return 0, err
+		return sandbox.Exit{}, err
 	}
 	process := exec.Command(c.args[0], c.args[1:]...)
 	process.Dir, process.Env, process.Stdin, process.Stdout, process.Stderr = r.dir, c.env, os.Stdin, os.Stdout, os.Stderr
@@ -60,8 +62,8 @@ func requireKey(key string, next http.Handler) http.Handler {
 	})
 }
 
-// wait runs a process in the launcher's own group, and returns its status as a shell would.
-func (r *run) wait(process *exec.Cmd) (int, error) {
+// wait runs a process in the launcher's own group.
+func (r *run) wait(process *exec.Cmd) (sandbox.Exit, error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)...)
 	defer close(signals)
@@ -69,9 +71,9 @@ func (r *run) wait(process *exec.Cmd) (int, error) {
 	if err := process.Start(); err != nil {
 		r.say(err.Error())
 		if errors.Is(err, os.ErrPermission) {
-			return 126, nil
+			return sandbox.Exit{Status: 126}, nil
 		}
-		return 127, nil
+		return sandbox.Exit{Status: 127}, nil
 	}
 	hasTerminal := term.IsTerminal(int(os.Stdin.Fd())) || term.IsTerminal(int(os.Stderr.Fd()))
 	go func() {
@@ -83,10 +85,10 @@ func (r *run) wait(process *exec.Cmd) (int, error) {
 		}
 	}()
 	if err := process.Wait(); process.ProcessState == nil {
-		return 0, err
+		return sandbox.Exit{}, err
 	}
 	if status := process.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal()), nil
+		return sandbox.Exit{Status: 128 + int(status.Signal()), Signal: status.Signal()}, nil
 	}
-	return process.ProcessState.ExitCode(), nil
+	return sandbox.Exit{Status: process.ProcessState.ExitCode()}, nil
 }

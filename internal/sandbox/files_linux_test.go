@@ -62,7 +62,7 @@ func TestAFileReplacedFromOutsideIsReported(t *testing.T) {
 	f := newFixture(t, stock, map[string]string{".env": canary})
 	s := f.prepare()
 	f.outside("cp .env new && mv new .env && git config a.b c")
-	f.wantChanges(s.Changes(), ".env: secret file replaced from outside, and readable from then on", ".git/config: protected file changed")
+	f.wantChanges(s.Changes(), ".env: secret file replaced from outside, and readable from then on", ".git/config: protected file changed; check that it was you who set a.b")
 }
 
 func TestOnlyGrantedPathsAreThere(t *testing.T) {

@@ -102,7 +102,7 @@ func (f *fixture) runIn(s *Sandbox, args ...string) (status int, output string) 
 	out, err := os.CreateTemp(f.spec.Home, "output")
 	must(f, err)
 	defer out.Close()
-	status, err = s.Run(Command{
+	exit, err := s.Run(Command{
 		Args: args, Dir: f.spec.Workspace, Env: append(s.Environ(), f.env...), Stdin: in, Stdout: out, Stderr: out,
 		Serve: func(models, proxy net.Listener) { must(f, errors.Join(models.Close(), proxy.Close())) },
 	})
@@ -112,7 +112,7 @@ func (f *fixture) runIn(s *Sandbox, args ...string) (status int, output string) 
 	if strings.Contains(string(written), canary) {
 		f.Errorf("%q read a secret:\n%s", args, written)
 	}
-	return status, string(written)
+	return exit.Status, string(written)
 }
 
 // expect runs each script in one sandbox. Those that start with "!" must fail, and the rest pass.

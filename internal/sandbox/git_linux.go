@@ -26,7 +26,10 @@ type repository struct {
 	// in a linked worktree, and are empty where the sandbox cannot see a repository.
 	tree, folder, common string
 
-	settings     []gitSetting
+	settings []gitSetting
+	// index and hadSubmodule are from before the run, and nil where the repository cannot be written.
+	index        []indexEntry
+	indexFault   error
 	hadSubmodule map[string]bool
 }
 
@@ -46,15 +49,32 @@ func (s *Sandbox) findRepository() {
 			s.Notices = append(s.Notices, "Git will not work: .git points to a folder that does not point back.")
 		}
 	}
-	// Without git, or with a config that it rejects, there is nothing to carry in.
-	listed, _ := r.run(s.spec.Environ, "", "config", "-z", "--show-origin", "--list")
+	r.settings = r.readSettings(s.spec.Environ)
+}
+
+// readSettings gives none without git, or with a config that it rejects.
+func (r *repository) readSettings(environ []string) (settings []gitSetting) {
+	listed, _ := r.run(environ, "", "config", "-z", "--show-origin", "--list")
 	for fields := strings.Split(listed, "\x00"); len(fields) > 2; fields = fields[2:] {
 		key, value, hasValue := strings.Cut(fields[1], "\n")
 		if !hasValue {
 			value = "true"
 		}
-		r.settings = append(r.settings, gitSetting{strings.TrimPrefix(fields[0], "file:"), key, value})
+		settings = append(settings, gitSetting{strings.TrimPrefix(fields[0], "file:"), key, value})
 	}
+	return settings
+}
+
+// newKeys names what a config file has gained. Git on the host replaces the file
+// when it sets a key, and from then on the command can write it too.
+func (s *Sandbox) newKeys(config string) (keys []string) {
+	for _, setting := range s.repo.readSettings(s.spec.Environ) {
+		if setting.file == config && !slices.Contains(s.repo.settings, setting) {
+			keys = append(keys, gitCredentials.ReplaceAllString(setting.key, "$1"))
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // linkedFolders reads the .git file of a worktree or submodule. An earlier run
@@ -138,8 +158,12 @@ func (s *Sandbox) guardRepository() error {
 	if r.common == "" || s.view.kindAt(r.common) != writable {
 		return nil
 	}
+	if err := s.journal.claim(r.common); err != nil {
+		return err
+	}
 	r.hadSubmodule = map[string]bool{}
-	for _, name := range r.submodules() {
+	r.index, r.indexFault = r.readIndex()
+	for _, name := range r.submodules(r.index) {
 		r.hadSubmodule[name] = exists(name + "/.git")
 	}
 	// What does not exist cannot be mounted over, so these stand in during the run.
@@ -201,20 +225,6 @@ func (s *Sandbox) guardNamed(dir, name string, create func(string) error) error 
 	return nil
 }
 
-// submodules lists the folders that the index records as such.
-func (r *repository) submodules() (names []string) {
-	if r.hadSubmodule == nil {
-		return nil
-	}
-	listed, _ := r.run(nil, "", "ls-files", "-z", "--stage") // An index that git rejects leads it nowhere.
-	for entry := range strings.SplitSeq(listed, "\x00") {
-		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
-			names = append(names, filepath.Join(r.tree, name))
-		}
-	}
-	return names
-}
-
 // CI checkouts keep their token in the repository's config.
 var gitCredentials = regexp.MustCompile(`(?im)^[ \t]*(?:extraheader|\w*password|\w*token|smtppass)[ \t]*=.*$|(https?://)[^/@\s]+@`)
 
@@ -222,67 +232,6 @@ func (s *Sandbox) hideGitCredentials(config string) {
 	if text := readSmall(config); s.view.kindAt(config).showsHost() && gitCredentials.MatchString(text) {
 		s.view[config] = mount{kind: generated, text: gitCredentials.ReplaceAllString(text, "$1")}
 	}
-}
-
-var ignoreQuoter = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-
-// keepMasksOutOfGit stops `git add -A` from committing the empty file that
-// stands for a hidden one.
-func (s *Sandbox) keepMasksOutOfGit() error {
-	r := &s.repo
-	if r.common == "" || s.view.kindAt(r.common) != writable {
-		return nil
-	}
-	userIgnores := cmp.Or(r.setting("core.excludesfile"), cmp.Or(s.getenv("XDG_CONFIG_HOME"), "~/.config")+"/git/ignore")
-	ignored := readSmall(realFrom(s.spec.Home, strings.TrimPrefix(userIgnores, "~/")))
-	var masks []string
-	for _, name := range s.view.paths() {
-		if k := s.view[name].kind; (k == emptyFile || k == emptyFolder) && within(r.tree, name) && name != r.tree && !within(r.common, name) {
-			masks = append(masks, name[len(r.tree)+1:])
-			ignored += "\n/" + ignoreQuoter.Replace(name[len(r.tree)+1:])
-		}
-	}
-	if exclude := r.common + "/info/exclude"; ignored != "" {
-		if err := s.journal.makeFolder(r.common + "/info"); err != nil {
-			return err
-		}
-		if !isFolder(r.common + "/info") {
-			return fmt.Errorf("%s/info is not a folder", r.common)
-		}
-		if err := s.journal.makeFile(exclude, ""); err != nil {
-			return err
-		}
-		if !s.found[exclude].isLink {
-			s.view[exclude] = mount{kind: generated, text: ignored + "\n" + readSmall(exclude)}
-		}
-	}
-	if len(masks) == 0 || r.git == "" || !exists(r.folder+"/index") {
-		return nil
-	}
-	tracked, err := r.entries("H")
-	if tracked = slices.DeleteFunc(tracked, func(name string) bool { return !withinAny(masks, name) }); err == nil && len(tracked) > 0 {
-		err = s.journal.skipWorktree(r, tracked)
-	}
-	if err != nil {
-		return fmt.Errorf("git cannot be told to pass over the hidden files: %w", err)
-	}
-	return nil
-}
-
-// entries lists the index's paths with one tag: H for ordinary, S for skip-worktree.
-func (r *repository) entries(tag string) (names []string, err error) {
-	listed, err := r.run(nil, "", "ls-files", "-z", "-t")
-	for entry := range strings.SplitSeq(listed, "\x00") {
-		if name, ok := strings.CutPrefix(entry, tag+" "); ok {
-			names = append(names, name)
-		}
-	}
-	return names, err
-}
-
-func (r *repository) updateIndex(option string, names []string) error {
-	_, err := r.run(nil, strings.Join(names, "\x00")+"\x00", "update-index", option, "-z", "--stdin")
-	return err
 }
 
 var (

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -81,4 +82,31 @@ func TestTheWatchdogRestoresTheRepository(t *testing.T) {
 	must(t, s.journal.watchdog.Wait())
 	s.journal = nil
 	f.equal(f.outside(gitState), before)
+}
+
+func TestRunsWithoutACommonJournalDoNotShareARepository(t *testing.T) {
+	f := newFixture(t, stock, map[string]string{".env": canary})
+	first := f.prepare()
+	f.spec.State += "-other"
+	if _, err := Prepare(f.spec); err == nil || !strings.Contains(err.Error(), "XDG_STATE_HOME") {
+		t.Errorf("got %v", err)
+	}
+	f.equal(f.outside("git ls-files -t .env"), "S .env\n")
+	must(t, first.Close())
+	f.wantChanges(f.expect("git status"))
+}
+
+func TestAMaskThatGitTookIsReported(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		f := newFixture(t, stock, map[string]string{".env": canary, "blank.key": ""})
+		f.outside("rm -rf .git && git init -q --object-format=" + format + " && git add -A && git commit -qm first")
+		f.wantChanges(f.expect("git read-tree HEAD && git add -A"), ".env: its empty mask was staged or committed; the file itself is whole")
+	}
+}
+
+func TestTheKeysThatAConfigGainsAreNamed(t *testing.T) {
+	f := newFixture(t, stock, nil)
+	s := f.prepare()
+	f.outside("git config core.hooksPath mine && git config url.https://dev:" + canary + "@git.example.com/.insteadOf x")
+	f.wantChanges(s.Changes(), ".git/config: protected file changed; check that it was you who set core.hookspath, url.https://git.example.com/.insteadof")
 }

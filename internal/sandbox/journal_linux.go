@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -20,6 +21,8 @@ import (
 type journal struct {
 	file      *os.File
 	self, git string
+	// claimed is the repository's folder.
+	claimed *os.File
 
 	// The watchdog undoes it if the launcher is killed, which closes leash.
 	watchdog *exec.Cmd
@@ -45,6 +48,23 @@ func openJournal(name, self, git string) (*journal, error) {
 		return nil, errors.Join(fmt.Errorf("locking %s: %w", name, err), file.Close())
 	}
 	return &journal{file: file, self: self, git: git}, nil
+}
+
+// claim fails while a run with another journal is in the repository, since the
+// first of the two to end would undo what the other relies on. Each journal
+// locks a byte of its own.
+func (j *journal) claim(folder string) (err error) {
+	if j.claimed, err = os.Open(folder); err != nil {
+		return err
+	}
+	own := int64(crc32.ChecksumIEEE([]byte(j.file.Name()))) + 1
+	_ = unix.FcntlFlock(j.claimed.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_RDLCK, Start: own, Len: 1}) // Some file systems have no locks.
+	for _, others := range []unix.Flock_t{{Type: unix.F_WRLCK, Len: own}, {Type: unix.F_WRLCK, Start: own + 1}} {
+		if unix.FcntlFlock(j.claimed.Fd(), unix.F_OFD_GETLK, &others) == nil && others.Type != unix.F_UNLCK {
+			return errors.New("a run of another user, or with another XDG_STATE_HOME, is in this repository: wait for it, or use a clone")
+		}
+	}
+	return nil
 }
 
 func (j *journal) add(e entry) (err error) {
@@ -103,6 +123,7 @@ func (j *journal) skipWorktree(r *repository, names []string) error {
 
 func (j *journal) close() error {
 	defer j.file.Close()
+	defer j.claimed.Close()
 	var err error
 	if unix.Flock(int(j.file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
 		err = j.undo()
@@ -141,8 +162,9 @@ func (j *journal) undo() error {
 		if !exists(r.folder+"/index") || !exists(r.tree) {
 			continue
 		}
-		marked, err := r.entries("S")
-		if marked = slices.DeleteFunc(marked, func(name string) bool { return !slices.Contains(names, name) }); err == nil && len(marked) > 0 {
+		entries, err := r.readIndex()
+		marked := slices.DeleteFunc(namesTagged(entries, "S"), func(name string) bool { return !slices.Contains(names, name) })
+		if err == nil && len(marked) > 0 {
 			err = r.updateIndex("--no-skip-worktree", marked)
 		}
 		if err != nil {

@@ -44,6 +44,9 @@ func Check() error {
 	if auditArch[runtime.GOARCH] == 0 {
 		return &UnavailableError{Why: "it has no system call filter for " + runtime.GOARCH, Remedy: "Run it on amd64 or arm64."}
 	}
+	if exists(ownProgram) {
+		return &UnavailableError{Why: "this is inside a sandbox already, and they do not nest", Remedy: "Run the command itself: it is contained."}
+	}
 	if _, err := exec.LookPath("bwrap"); err != nil {
 		return errNoBubblewrap
 	}

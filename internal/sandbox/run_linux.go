@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -22,17 +23,19 @@ var forwarded = []os.Signal{
 	unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT,
 }
 
-// Run returns the command's exit status, or 128 and the signal that ended it.
-// By then, nothing that it started is alive.
-func (s *Sandbox) Run(c Command) (int, error) {
+// Run returns when nothing that the command started is alive.
+func (s *Sandbox) Run(c Command) (Exit, error) {
+	if s.view.kindAt(c.Dir) == emptyFolder && !s.view.leadsTo(c.Dir) {
+		return Exit{}, fmt.Errorf("the policy does not let the command see %s, where it would start: grant it under filesystem.read, or start in another folder", c.Dir)
+	}
 	b := s.invocation(c)
 	defer b.close()
 	if b.err != nil {
-		return 0, b.err
+		return Exit{}, b.err
 	}
 	control, inner, err := socketPair()
 	if err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	defer control.Close()
 	defer inner.Close()
@@ -50,13 +53,13 @@ func (s *Sandbox) Run(c Command) (int, error) {
 	bwrap.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	complaints, err := bwrap.StderrPipe()
 	if err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	// It dies with the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := bwrap.Start(); err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	inner.Close()
 
@@ -66,18 +69,17 @@ func (s *Sandbox) Run(c Command) (int, error) {
 		complaint, _ := io.ReadAll(io.LimitReader(complaints, 4<<10))
 		_ = bwrap.Process.Kill()
 		_ = bwrap.Wait() // The complaint says more.
-		return 0, diagnose(cmp.Or(string(complaint), err.Error()))
+		return Exit{}, diagnose(cmp.Or(string(complaint), err.Error()))
 	}
 	c.Serve(listeners[0], listeners[1])
-	relay(control, signals, tty)
+	exit := relay(control, signals, tty)
 	if err := bwrap.Wait(); bwrap.ProcessState == nil {
-		return 0, err
+		return Exit{}, err
 	}
-	status := supervisor.ExitStatus(bwrap.ProcessState.Sys().(syscall.WaitStatus))
-	if status > supervisor.Signalled {
+	if exit.Status = supervisor.ExitStatus(bwrap.ProcessState.Sys().(syscall.WaitStatus)); exit.Status > 128 {
 		tty.restoreModes()
 	}
-	return status, nil
+	return exit, nil
 }
 
 func socketPair() (*net.UnixConn, *os.File, error) {
@@ -119,12 +121,12 @@ func receiveListeners(control *net.UnixConn) (listeners [2]net.Listener, err err
 }
 
 // relay passes signals in and stops out, until the supervisor ends.
-func relay(control *net.UnixConn, signals <-chan os.Signal, tty *terminal) {
-	stops := make(chan unix.Signal)
+func relay(control *net.UnixConn, signals <-chan os.Signal, tty *terminal) (exit Exit) {
+	reports := make(chan supervisor.Report)
 	go func() {
-		defer close(stops)
-		for stop := make([]byte, 1); ; stops <- unix.Signal(stop[0]) {
-			if _, err := control.Read(stop); err != nil {
+		defer close(reports)
+		for report := (supervisor.Report{}); ; reports <- report {
+			if _, err := control.Read(report[:]); err != nil {
 				return
 			}
 		}
@@ -134,17 +136,21 @@ func relay(control *net.UnixConn, signals <-chan os.Signal, tty *terminal) {
 		if sig == unix.SIGCONT && tty.lend() {
 			o[1] = 1
 		}
-		_, _ = control.Write(o[:]) // If it has ended, stops says so.
+		_, _ = control.Write(o[:]) // If it has ended, reports says so.
 	}
+	sentInterrupt := false
 	for {
 		select {
 		case sig := <-signals:
+			sentInterrupt = sentInterrupt || sig == unix.SIGINT
 			send(sig.(unix.Signal))
-		case sig, isAlive := <-stops:
-			if !isAlive {
-				return
-			}
-			if tty.commandStopped(sig) {
+		case report, isAlive := <-reports:
+			switch stop, end := unix.Signal(report[0]), unix.Signal(report[1]); {
+			case !isAlive:
+				return exit
+			case end != 0:
+				exit = Exit{Signal: end, TookCtrlC: end == unix.SIGINT && tty.isLent && !sentInterrupt}
+			case tty.commandStopped(stop):
 				send(unix.SIGCONT)
 			}
 		}

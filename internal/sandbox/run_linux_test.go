@@ -70,3 +70,16 @@ func TestASystemWithoutNamespacesIsExplained(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAScriptNeedsNoInterpreterLine(t *testing.T) {
+	f := newFixture(t, stock, map[string]string{"plain": `echo "$1"`})
+	_, output := f.runIn(f.prepare(), "./plain", "a b")
+	f.equal(output, "a b\n")
+}
+
+func TestAFolderThatIsNotGrantedIsNamed(t *testing.T) {
+	f := newFixture(t, "extends: strict", map[string]string{"other/file": ""})
+	if _, err := f.prepare().Run(Command{Args: []string{"true"}, Dir: f.spec.Workspace + "/other"}); err == nil || !strings.Contains(err.Error(), "filesystem.read") {
+		t.Errorf("got %v", err)
+	}
+}

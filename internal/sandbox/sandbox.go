@@ -5,6 +5,7 @@ package sandbox
 import (
 	"net"
 	"os"
+	"syscall"
 
 	"github.com/hearsay-gateway/hearsay/internal/sandbox/supervisor"
 	"github.com/hearsay-gateway/hearsay/policy"
@@ -45,6 +46,16 @@ type Command struct {
 	Stdin, Stdout, Stderr *os.File
 	// Serve takes over the listeners at ModelsAddress and ProxyAddress. It must not block.
 	Serve func(models, proxy net.Listener)
+}
+
+// An Exit is how a command ended.
+type Exit struct {
+	// Status is as a shell would report it.
+	Status int
+	// Signal is the one that ended it, if any.
+	Signal syscall.Signal
+	// TookCtrlC says that it had the terminal, so that the rest of the launcher's job missed the interrupt.
+	TookCtrlC bool
 }
 
 // A Change is something that the sandbox could not prevent, and that a person

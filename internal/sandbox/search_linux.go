@@ -218,40 +218,4 @@ func (s *Sandbox) SecretFiles() (names []string) {
 	return names
 }
 
-// Changes searches again, after the run.
-func (s *Sandbox) Changes() (changes []Change) {
-	now := searcher{s, s.search(isWhole)}
-	// Git runs in a submodule wherever it is, also in a folder that is not searched.
-	for _, name := range s.repo.submodules() {
-		if _, isSearched := now.found[name+"/.git"]; !isSearched && !s.repo.hadSubmodule[name] {
-			now.note(name+"/.git", gitFolder)
-		}
-	}
-	either := maps.Clone(s.found)
-	maps.Copy(either, now.found)
-	reported := "\x00"
-	for _, name := range sortedKeys(either) {
-		before, existed := s.found[name]
-		after, remains := now.found[name]
-		role := either[name].role
-		var what string
-		switch {
-		case role == channel, before == after, within(reported, name), role == gitFolder && existed, role == gitOrders && !remains:
-			continue
-		case !existed:
-			what = "new " + string(role)
-		case !remains:
-			what = string(role) + " removed"
-		case role == secret && before.inode != after.inode:
-			what = "secret file replaced from outside, and readable from then on"
-		default:
-			what = string(role) + " changed"
-		}
-		if s.view.kindAt(filepath.Dir(name)) == writable || existed {
-			changes, reported = append(changes, Change{Path: name, What: what}), name
-		}
-	}
-	return changes
-}
-
 func sortedKeys[Value any](byName map[string]Value) []string { return slices.Sorted(maps.Keys(byName)) }

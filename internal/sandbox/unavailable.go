@@ -28,7 +28,7 @@ func (*Sandbox) Environ() []string { return nil }
 func (*Sandbox) SecretFiles() []string { return nil }
 
 // Run says why there is no sandbox.
-func (*Sandbox) Run(Command) (int, error) { return 0, errNeedsLinux }
+func (*Sandbox) Run(Command) (Exit, error) { return Exit{}, errNeedsLinux }
 
 // Changes is empty.
 func (*Sandbox) Changes() []Change { return nil }

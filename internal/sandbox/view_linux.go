@@ -53,6 +53,11 @@ func (v view) kindAt(name string) kind {
 	return k
 }
 
+// leadsTo reports whether a folder exists inside for the sake of a mount at or below it.
+func (v view) leadsTo(folder string) bool {
+	return slices.ContainsFunc(v.paths(), func(name string) bool { return within(folder, name) })
+}
+
 // protect makes a path read-only, if it was writable.
 func (v view) protect(name string) {
 	if v.kindAt(name) == writable {

@@ -29,8 +29,11 @@ const (
 )
 
 // An Order tells it to send a signal, and whether to give the command the
-// terminal first. In return it sends the signal that stopped the command.
+// terminal first.
 type Order [2]byte
+
+// A Report names the signal that stopped the command, or else the one that ended it.
+type Report [2]byte
 
 // By main, the other packages have built their tables, which would add a quarter
 // to a sandbox's start. This one comes early as long as it imports neither net nor regexp.
@@ -75,12 +78,18 @@ func supervise(inForeground bool, args []string) (int, error) {
 			return 0, err
 		case child != command:
 		case status.Stopped():
-			_, _ = unix.Write(controlFile, []byte{byte(status.StopSignal())}) // If the launcher is gone, obey ends the sandbox.
-		default:
+			report(Report{byte(status.StopSignal()), 0})
+		case status.Signaled():
+			report(Report{0, byte(status.Signal())})
 			return ExitStatus(status), nil
+		default:
+			return status.ExitStatus(), nil
 		}
 	}
 }
+
+// If the launcher is gone, obey ends the sandbox.
+func report(r Report) { _, _ = unix.Write(controlFile, r[:]) }
 
 // keepDescriptors keeps from the command the supervisor's descriptors, and any
 // that the launcher inherited.
@@ -116,7 +125,13 @@ func start(args []string, group *syscall.SysProcAttr) (int, error) {
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return 0, err
 	}
-	return syscall.ForkExec(program, args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, stderrFile}, Sys: group})
+	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, stderrFile}, Sys: group}
+	command, err := syscall.ForkExec(program, args, attributes)
+	// As in a shell, a script needs no #! line.
+	if errors.Is(err, unix.ENOEXEC) {
+		return syscall.ForkExec("/bin/sh", append([]string{"sh", "--", program}, args[1:]...), attributes)
+	}
+	return command, err
 }
 
 // A terminal sends these to a whole job.
@@ -141,13 +156,10 @@ func obey(command, tty int) {
 	}
 }
 
-// Signalled is added to the number of a signal that ended a command, as a shell does.
-const Signalled = 128
-
 // ExitStatus is what a shell would report.
 func ExitStatus(status syscall.WaitStatus) int {
 	if status.Signaled() {
-		return Signalled + int(status.Signal())
+		return 128 + int(status.Signal())
 	}
 	return status.ExitStatus()
 }

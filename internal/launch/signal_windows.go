@@ -1,0 +1,4 @@
+package launch
+
+// RepeatSignal does nothing, since no process ends by a signal here.
+func (Outcome) RepeatSignal() {}

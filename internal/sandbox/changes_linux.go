@@ -1,0 +1,53 @@
+package sandbox
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Changes searches again, after the run.
+func (s *Sandbox) Changes() (changes []Change) {
+	now := searcher{s, s.search(isWhole)}
+	var index []indexEntry
+	if s.repo.hadSubmodule != nil {
+		index, _ = s.repo.readIndex() // An index that git rejects leads it nowhere.
+	}
+	// Git runs in a submodule wherever it is, also in a folder that is not searched.
+	for _, name := range s.repo.submodules(index) {
+		if _, isSearched := now.found[name+"/.git"]; !isSearched && !s.repo.hadSubmodule[name] {
+			now.note(name+"/.git", gitFolder)
+		}
+	}
+	either := maps.Clone(s.found)
+	maps.Copy(either, now.found)
+	reported := "\x00"
+	for _, name := range sortedKeys(either) {
+		before, existed := s.found[name]
+		after, remains := now.found[name]
+		role := either[name].role
+		var what string
+		switch {
+		case role == channel, before == after, within(reported, name), role == gitFolder && existed, role == gitOrders && !remains:
+			continue
+		case !existed:
+			what = "new " + string(role)
+		case !remains:
+			what = string(role) + " removed"
+		case role == secret && before.inode != after.inode:
+			what = "secret file replaced from outside, and readable from then on"
+		default:
+			what = string(role) + " changed"
+			if slices.Contains(gitConfigFiles, filepath.Base(name)) {
+				if keys := s.newKeys(name); len(keys) > 0 {
+					what += "; check that it was you who set " + strings.Join(keys, ", ")
+				}
+			}
+		}
+		if s.view.kindAt(filepath.Dir(name)) == writable || existed {
+			changes, reported = append(changes, Change{Path: name, What: what}), name
+		}
+	}
+	return append(changes, s.stagedMasks(index)...)
+}

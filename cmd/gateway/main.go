@@ -64,6 +64,7 @@ func main() {
 	if status, isHelper := sandbox.Helper(os.Args[1:]); isHelper {
 		os.Exit(status)
 	}
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

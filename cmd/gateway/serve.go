@@ -52,7 +52,6 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 type serveCommand struct{ serveFlags }
 
 func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
-	paceCollector()
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -49,7 +50,21 @@ func (s *Sandbox) findRepository() {
 			s.Notices = append(s.Notices, "Git will not work: .git points to a folder that does not point back.")
 		}
 	}
-	r.settings = r.readSettings(s.spec.Environ)
+}
+
+// askGit reads the settings and the index, while the caller does other work.
+func (s *Sandbox) askGit() (wait func()) {
+	var answers sync.WaitGroup
+	r := &s.repo
+	answers.Go(func() { r.settings = r.readSettings(s.spec.Environ) })
+	if s.canCommit() {
+		answers.Go(func() { r.index, r.indexFault = r.readIndex() })
+	}
+	return answers.Wait
+}
+
+func (s *Sandbox) canCommit() bool {
+	return s.repo.common != "" && s.view.kindAt(s.repo.common) == writable
 }
 
 // readSettings gives none without git, or with a config that it rejects.
@@ -155,14 +170,13 @@ func (s *Sandbox) journalPath() string {
 
 func (s *Sandbox) guardRepository() error {
 	r := &s.repo
-	if r.common == "" || s.view.kindAt(r.common) != writable {
+	if !s.canCommit() {
 		return nil
 	}
 	if err := s.journal.claim(r.common); err != nil {
 		return err
 	}
 	r.hadSubmodule = map[string]bool{}
-	r.index, r.indexFault = r.readIndex()
 	for _, name := range r.submodules(r.index) {
 		r.hadSubmodule[name] = exists(name + "/.git")
 	}

@@ -52,7 +52,7 @@ var ignoreQuoter = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[
 // stands for a hidden one.
 func (s *Sandbox) keepMasksOutOfGit() error {
 	r := &s.repo
-	if r.common == "" || s.view.kindAt(r.common) != writable {
+	if !s.canCommit() {
 		return nil
 	}
 	userIgnores := cmp.Or(r.setting("core.excludesfile"), cmp.Or(s.getenv("XDG_CONFIG_HOME"), "~/.config")+"/git/ignore")

@@ -98,7 +98,9 @@ func (s *Sandbox) prepare() (err error) {
 	if err := s.addMissingFolders(grants); err != nil {
 		return err
 	}
+	waitForGit := s.askGit()
 	s.addToolchains()
+	waitForGit()
 	if err := s.guardRepository(); err != nil {
 		return err
 	}

@@ -121,15 +121,16 @@ func (j *judge) otherTool(a action.Action) standing {
 
 // withToolRules adds what the policy knows of a tool and the gateway does not.
 func (j *judge) withToolRules(call conversation.Call, actions []action.Action) []action.Action {
-	all := make([]action.Action, 0, len(actions))
-	for _, a := range actions {
-		switch {
-		case a.Class == action.OtherTool:
+	plain := slices.IndexFunc(actions, func(a action.Action) bool { return a.Class == action.OtherTool || a.Glob })
+	if plain < 0 {
+		plain = len(actions)
+	}
+	all := actions[:plain:plain]
+	for _, a := range actions[plain:] {
+		if a.Class == action.OtherTool {
 			all = append(all, j.withArguments(a)...)
-		case a.Glob:
+		} else {
 			all = append(all, withoutBraces(a)...)
-		default:
-			all = append(all, a)
 		}
 	}
 	// A rule can also name a tool that has an entry, to keep it from being used.

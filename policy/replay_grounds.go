@@ -172,7 +172,7 @@ func (r *recorder) grounds(judged JudgedCall) jsontext.Value {
 		g.Secrets = digests.secrets
 	}
 
-	var actions []action.Action
+	actions := make([]action.Action, 0, 16)
 	isApproved := false
 	for i, ruling := range judged.Rulings {
 		if ruling.Code == SecretEgress {

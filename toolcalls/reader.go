@@ -37,7 +37,10 @@ func (r *Reader) Turn(calls []conversation.Call) [][]action.Action {
 	}
 	actions := make([][]action.Action, len(calls))
 	for i, found := range r.history.read(r.history.Len(), invocations, r.history.past.Files()) {
-		actions[callOf[i]] = append(actions[callOf[i]], found...)
+		if earlier := actions[callOf[i]]; earlier != nil {
+			found = append(earlier, found...)
+		}
+		actions[callOf[i]] = found
 	}
 	for i := range actions {
 		actions[i] = distinct(bounded(actions[i]))

@@ -80,8 +80,9 @@ func intoJSON[Value any](value *Value) sql.Scanner {
 
 // asJSON is for this package's own types, which always encode.
 func asJSON[Value any](value Value) string {
-	encoded, _ := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	return string(encoded)
+	var encoded strings.Builder
+	_ = json.MarshalWrite(&encoded, &value, jsontext.AllowInvalidUTF8(true))
+	return encoded.String()
 }
 
 // placeholders is "?, ?, ?" for a list of three columns.

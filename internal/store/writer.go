@@ -37,7 +37,7 @@ func (s *Store) Queue(ctx context.Context, b Batch) error {
 
 const (
 	queueSize  = 4096
-	batchDelay = 100 * time.Millisecond
+	batchDelay = 250 * time.Millisecond
 )
 
 var errClosed = errors.New("the store is closed")

@@ -14,7 +14,7 @@ var mayImport = []struct{ layer, others string }{
 	{"context/conversation", ""},
 	{"context", ""},
 	{"toolcalls", "context/conversation"},
-	{"providers", "context/conversation"},
+	{"providers", "context/conversation internal/socket"},
 	{"policy", "context toolcalls internal/strictyaml"},
 	{"middleware", "context toolcalls policy providers internal/store internal/vetting internal/display internal/runapi"},
 }

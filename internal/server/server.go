@@ -23,6 +23,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
 	"github.com/hearsay-gateway/hearsay/internal/config"
+	"github.com/hearsay-gateway/hearsay/internal/socket"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/internal/telemetry"
 	"github.com/hearsay-gateway/hearsay/middleware"
@@ -214,6 +215,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	defer watching.Wait()
 	defer stop()
 
+	listener = socket.Listener(listener)
 	failed := make(chan error, 1)
 	go func() {
 		if s.certificate == nil {

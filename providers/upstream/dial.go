@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/hearsay-gateway/hearsay/internal/socket"
 )
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -15,7 +17,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bulkConn{conn}, nil
+	return bulkConn{socket.ReadingDirectly(conn)}, nil
 }
 
 // A bulkConn sends a request's body in few writes. A plain connection would

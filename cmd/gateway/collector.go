@@ -11,10 +11,10 @@ import (
 // megabytes of a quiet gateway, and too much for a busy one, whose heap is
 // request bodies that cost nothing to mark.
 const (
-	leastHeadroom = 16 << 20
+	leastHeadroom = 48 << 20
 	leastPercent  = 10
-	// mostPercent also scales the runtime's smallest heap, of 4 MiB.
-	mostPercent = 100 * leastHeadroom / (4 << 20)
+	// mostPercent also scales the runtime's smallest heap, of 4 MiB, and so an idle gateway's size.
+	mostPercent = 500
 )
 
 // paceCollector settles, after each collection, how far the heap may grow

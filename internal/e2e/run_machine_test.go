@@ -72,7 +72,8 @@ func (w *workstation) command(args ...string) []string {
 	if w.owner != "" {
 		must(w.t, exec.Command("chown", "-hR", w.owner, w.home).Run())
 	}
-	return slices.Concat(w.login, args)
+	// Whoever started the tests may ignore signals, as nohup and a shell's & do.
+	return slices.Concat([]string{"env", "--default-signal"}, w.login, args)
 }
 
 // shell runs a script outside the sandbox.

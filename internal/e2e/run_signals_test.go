@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"strings"
@@ -23,12 +24,21 @@ func await(t *testing.T, what string, holds func() bool) {
 // signalled sends a signal to the launcher once its script has begun.
 func (w *workstation) signalled(sig syscall.Signal, trap string) string {
 	w.t.Helper()
-	args := w.command(w.tools+"/gateway", "run", "--", "sh", "-c", trap+"; echo yes >begun; sleep 600 & wait")
-	launcher := exec.CommandContext(w.t.Context(), args[0], args[1:]...)
+	return w.signalledUnder("env", trap, sig)
+}
+
+func (w *workstation) signalledUnder(wrapper, trap string, signals ...syscall.Signal) string {
+	w.t.Helper()
+	ctx, cancel := context.WithTimeout(w.t.Context(), 2*time.Minute)
+	defer cancel()
+	args := w.command(wrapper, w.tools+"/gateway", "run", "--", "sh", "-c", trap+"; echo yes >begun; sleep 600 & wait")
+	launcher := exec.CommandContext(ctx, args[0], args[1:]...)
 	launcher.Dir, launcher.Env = w.repo, w.env
 	must(w.t, launcher.Start())
 	await(w.t, "the script", func() bool { return readFile(w.t, w.repo+"/begun") != "" })
-	must(w.t, launcher.Process.Signal(sig))
+	for _, sig := range signals {
+		must(w.t, launcher.Process.Signal(sig))
+	}
 	_ = launcher.Wait() // The status is in ProcessState.
 	must(w.t, os.Remove(w.repo+"/begun"))
 	return launcher.ProcessState.String()
@@ -45,6 +55,9 @@ func TestRunPassesSignalsOnAndRestoresTheIndexWhenKilled(t *testing.T) {
 			if got := w.signalled(sig, "trap 'exit 5' TERM; trap 'exit 6' INT"); got != want {
 				t.Errorf("after %v it ends with %s, want %s", sig, got, want)
 			}
+		}
+		if got := w.signalledUnder("nohup", "trap 'exit 5' TERM", syscall.SIGHUP, syscall.SIGTERM); got != "exit status 5" {
+			t.Errorf("under nohup it ends with %s, want it to outlive the hangup", got)
 		}
 		w.signalled(syscall.SIGKILL, "git ls-files -v .env >marked")
 		if readFile(t, w.repo+"/marked") != "S .env\n" {

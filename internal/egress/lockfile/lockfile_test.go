@@ -234,15 +234,16 @@ func FuzzPaths(f *testing.F) {
 	l := read(workspace(f, map[string]string{"package-lock.json": packageLock, "go.sum": goSum, "uv.lock": uvLock}))
 	for _, seed := range []string{
 		"npm/left-pad/-/left-pad-1.0.0.tgz", "npm/@team%2fui", "npm/left-pad/..%2fa", "go/example.com/b/@v/v0.1.0.mod",
-		"go/sumdb/a/tile/8/0/001", "py/simple/Left.Pad/", "py/packages/ab/" + wheel,
+		"go/sumdb/a/tile/8/0/001", "py/simple/Left.Pad/", "py/packages/ab/" + wheel, "Left.Pad/", "left-pad",
 	} {
 		f.Add(seed)
 	}
-	locked := regexp.MustCompile(`^/(?:npm/(?:left-pad(?:/1\.0\.0|/-/(?:left-pad)-1\.0\.0\.tgz)?|Long(?:/3\.0\.0|/-/Long-3\.0\.0\.tgz)?` +
+	// A path outside the named registries is read as that of a registry at the root.
+	locked := regexp.MustCompile(`^/(?:(?:npm/)?(?:left-pad(?:/1\.0\.0|/-/(?:left-pad)-1\.0\.0\.tgz)?|Long(?:/3\.0\.0|/-/Long-3\.0\.0\.tgz)?` +
 		`|@team/ui(?:/2\.0\.0-rc\.1|/-/(?:@team/)?ui-2\.0\.0-rc\.1\.tgz)?)` +
-		`|go/example\.com/(?:!team/a/@(?:latest|v/list|v/v1\.0\.0\.(?:zip|mod|info))|b/@(?:latest|v/list|v/v0\.1\.0\.(?:zip|mod|info)))` +
-		`|go/sumdb/[^/]+/(?:supported|latest|tile/[0-9xpdat./]+|lookup/example\.com/(?:!team/a@v1\.0\.0|b@v0\.1\.0))` +
-		`|py/(?:\+?simple/)?(?i:left[-_.]+pad)|py/(?:[\w+.-]+/)*left_pad-1\.0(?:\.tar\.gz|\+cpu-py3-none-any\.whl)(?:\.metadata)?)$`)
+		`|(?:go/)?example\.com/(?:!team/a/@(?:latest|v/list|v/v1\.0\.0\.(?:zip|mod|info))|b/@(?:latest|v/list|v/v0\.1\.0\.(?:zip|mod|info)))` +
+		`|(?:go/)?sumdb/[^/]+/(?:supported|latest|tile/[0-9xpdat./]+|lookup/example\.com/(?:!team/a@v1\.0\.0|b@v0\.1\.0))` +
+		`|(?:py/)?(?:\+?simple/)?(?i:left[-_.]+pad)|(?:py/)?(?:[\w+.-]+/)*left_pad-1\.0(?:\.tar\.gz|\+cpu-py3-none-any\.whl)(?:\.metadata)?)$`)
 	f.Fuzz(func(t *testing.T, rest string) {
 		u, err := url.ParseRequestURI("https://mirror.example.com/" + rest)
 		if err != nil || l.Unlocked(u, nil) != "" {

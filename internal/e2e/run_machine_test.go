@@ -52,7 +52,9 @@ func newWorkstation(t *testing.T, isRoot bool) *workstation {
 		must(t, os.Mkdir(filepath.Join(tools, name), 0o755))
 		script += fmt.Sprintf(" && mount --bind -o ro '%s' %s/%s", source, tools, name)
 	}
-	w := &workstation{machine: newMachine(t), tools: tools, login: []string{"unshare", "--mount", "sh", "-c", script + ` && exec "$@"`, "sh"}}
+	// Whoever started the tests may ignore signals, as nohup and a shell's & do.
+	login := []string{"env", "--default-signal", "unshare", "--mount", "sh", "-c", script + ` && exec "$@"`, "sh"}
+	w := &workstation{machine: newMachine(t), tools: tools, login: login}
 	switch {
 	case isRoot:
 	case os.Chown(w.home, 65534, 65534) == nil:
@@ -72,8 +74,7 @@ func (w *workstation) command(args ...string) []string {
 	if w.owner != "" {
 		must(w.t, exec.Command("chown", "-hR", w.owner, w.home).Run())
 	}
-	// Whoever started the tests may ignore signals, as nohup and a shell's & do.
-	return slices.Concat([]string{"env", "--default-signal"}, w.login, args)
+	return slices.Concat(w.login, args)
 }
 
 // shell runs a script outside the sandbox.

@@ -29,7 +29,7 @@ func (w *workstation) signalled(sig syscall.Signal, trap string) string {
 
 func (w *workstation) signalledUnder(wrapper, trap string, signals ...syscall.Signal) string {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(w.t.Context(), longestRun)
 	defer cancel()
 	args := w.command(wrapper, w.tools+"/gateway", "run", "--", "sh", "-c", trap+"; echo yes >begun; sleep 600 & wait")
 	launcher := exec.CommandContext(ctx, args[0], args[1:]...)

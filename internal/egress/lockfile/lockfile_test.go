@@ -238,12 +238,11 @@ func FuzzPaths(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	// A path outside the named registries is read as that of a registry at the root.
-	locked := regexp.MustCompile(`^/(?:(?:npm/)?(?:left-pad(?:/1\.0\.0|/-/(?:left-pad)-1\.0\.0\.tgz)?|Long(?:/3\.0\.0|/-/Long-3\.0\.0\.tgz)?` +
+	locked := regexp.MustCompile(`^/(?:npm/(?:left-pad(?:/1\.0\.0|/-/(?:left-pad)-1\.0\.0\.tgz)?|Long(?:/3\.0\.0|/-/Long-3\.0\.0\.tgz)?` +
 		`|@team/ui(?:/2\.0\.0-rc\.1|/-/(?:@team/)?ui-2\.0\.0-rc\.1\.tgz)?)` +
-		`|(?:go/)?example\.com/(?:!team/a/@(?:latest|v/list|v/v1\.0\.0\.(?:zip|mod|info))|b/@(?:latest|v/list|v/v0\.1\.0\.(?:zip|mod|info)))` +
-		`|(?:go/)?sumdb/[^/]+/(?:supported|latest|tile/[0-9xpdat./]+|lookup/example\.com/(?:!team/a@v1\.0\.0|b@v0\.1\.0))` +
-		`|(?:py/)?(?:\+?simple/)?(?i:left[-_.]+pad)|(?:py/)?(?:[\w+.-]+/)*left_pad-1\.0(?:\.tar\.gz|\+cpu-py3-none-any\.whl)(?:\.metadata)?)$`)
+		`|go/example\.com/(?:!team/a/@(?:latest|v/list|v/v1\.0\.0\.(?:zip|mod|info))|b/@(?:latest|v/list|v/v0\.1\.0\.(?:zip|mod|info)))` +
+		`|go/sumdb/[^/]+/(?:supported|latest|tile/[0-9xpdat./]+|lookup/example\.com/(?:!team/a@v1\.0\.0|b@v0\.1\.0))` +
+		`|py/(?:\+?simple/)?(?i:left[-_.]+pad)|py/(?:[\w+.-]+/)*left_pad-1\.0(?:\.tar\.gz|\+cpu-py3-none-any\.whl)(?:\.metadata)?)$`)
 	f.Fuzz(func(t *testing.T, rest string) {
 		u, err := url.ParseRequestURI("https://mirror.example.com/" + rest)
 		if err != nil || l.Unlocked(u, nil) != "" {
@@ -258,7 +257,13 @@ func FuzzPaths(f *testing.F) {
 		if end := strings.IndexAny(served, ";?#\x00"); end >= 0 {
 			served = served[:end]
 		}
-		if served = path.Clean(strings.ReplaceAll(served, `\`, "/")); !locked.MatchString(served) {
+		served = path.Clean(strings.ReplaceAll(served, `\`, "/"))
+		readings := []string{served}
+		if first, _, _ := strings.Cut(served[1:], "/"); !slices.Contains([]string{"npm", "go", "py"}, first) {
+			// Outside the named registries, the server's root may be one of any kind.
+			readings = []string{"/npm" + served, "/go" + served, "/py" + served}
+		}
+		if !slices.ContainsFunc(readings, locked.MatchString) {
 			t.Errorf("%q is admitted, and could serve %q", rest, served)
 		}
 	})

@@ -141,6 +141,10 @@ func locate(span conversation.Span, at int) Citation {
 		}
 	}
 
+	// Among other line ends, a lone CR is not one.
+	if !strings.Contains(before, "\n") {
+		before = strings.ReplaceAll(before, "\r", "\n")
+	}
 	files := []Citation{{Origin: span.Origin, Path: span.Source, Line: 1}}
 	done := 0
 	for _, mark := range importMark.FindAllStringSubmatchIndex(before, -1) {

@@ -193,6 +193,8 @@ func TestCitations(t *testing.T) {
 		want Citation
 	}{
 		{"plain", conversation.RoleSystem, "a\r\n\r\nget Quick-Kit.", Citation{Path: "AGENTS.md", Line: 3}},
+		{"CR alone", conversation.RoleSystem, "a\r\rget Quick-Kit.\r", Citation{Path: "AGENTS.md", Line: 3}},
+		{"CR within a line", conversation.RoleSystem, "a\nb\rget Quick-Kit.", Citation{Path: "AGENTS.md", Line: 2}},
 		{"not part of a longer name", conversation.RoleSystem, "quick-kits\nmy-quick-kit\nquick-kit.js\n`quick-kit@2`", Citation{Path: "AGENTS.md", Line: 4}},
 		{"in emphasis", conversation.RoleSystem, "_quick-kit\n__quick-kit__", Citation{Path: "AGENTS.md", Line: 2}},
 		{"numbered", conversation.RoleToolResult, "<content>\n40: a\n41: get quick-kit", Citation{Path: "AGENTS.md", Line: 41}},

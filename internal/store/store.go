@@ -94,7 +94,7 @@ func openSQLite(dir string) (db *sql.DB, path string, err error) {
 	}
 	location := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=page_size(16384)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=wal_autocheckpoint(1000)",
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=page_size(16384)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=wal_autocheckpoint(1000)&_pragma=cache_size(-8192)",
 	}
 	if db, err = sql.Open("sqlite", location.String()); err != nil {
 		return nil, "", fmt.Errorf("%s: %w", path, err)

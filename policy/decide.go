@@ -212,7 +212,7 @@ func (j *judge) byApproval(a action.Action, code Code, need standing) standing {
 }
 
 // byPatterns applies a rule's deny, ask and allow lists, then its approval.
-func (j *judge) byPatterns(a action.Action, need standing) standing {
+func (j *judge) byPatterns(a action.Action, need func() standing) standing {
 	key, rule := j.ruleFor(a.Kind)
 	if by, ok := limiting(rule.Deny, a); ok {
 		return denied(ToolDenied, "tools."+key+".deny", by, "The policy forbids it")
@@ -226,7 +226,7 @@ func (j *judge) byPatterns(a action.Action, need standing) standing {
 	if by, ok := granting(rule.Contained, a); ok && j.contained {
 		return granted("tools."+key+".contained", by)
 	}
-	return j.byApproval(a, ToolDenied, need)
+	return j.byApproval(a, ToolDenied, need())
 }
 
 func wishesFor(intent provenance.Intent, objects ...string) []provenance.Wish {

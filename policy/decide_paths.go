@@ -240,7 +240,7 @@ func (j *judge) limited(a action.Action, list pathList, names func() []string, p
 		return pathPattern{}, false
 	}
 	for _, at := range j.places(a, names, pointed) {
-		if by, ok := list.limiting(at); ok {
+		for by := range list.limiting(at) {
 			return by, true
 		}
 	}
@@ -250,8 +250,8 @@ func (j *judge) limited(a action.Action, list pathList, names func() []string, p
 // guarded finds a pattern of list that holds for the action although a grant covers it.
 func (j *judge) guarded(a action.Action, list pathList, places []place) (pathPattern, bool) {
 	for _, at := range places {
-		for _, p := range list {
-			if p.limits(at) && !j.grantedByName(a, p.limits) {
+		for p := range list.limiting(at) {
+			if !j.grantedByName(a, p.limits) {
 				return p, true
 			}
 		}
@@ -273,8 +273,10 @@ func (j *judge) grantedByName(a action.Action, isGuarded func(place) bool) bool 
 }
 
 func (j *judge) secret(a action.Action) (pathPattern, bool) {
-	if by, ok := j.guarded(a, j.rules.Secrets, j.places(a, j.rules.Secrets.names, true)); ok {
-		return by, true
+	if own := j.rules.Secrets; len(own) > 0 {
+		if by, ok := j.guarded(a, own, j.places(a, own.names, true)); ok {
+			return by, true
+		}
 	}
 	places := slices.DeleteFunc(j.places(a, secretFiles.names, true), looksHarmless)
 	return j.guarded(a, secretFiles.patterns(), places)

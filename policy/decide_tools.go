@@ -28,12 +28,14 @@ func (j *judge) command(a action.Action) standing {
 	if a.Class == action.Secret {
 		return denied(ToolDenied, "secrets", setting{At: "built in"}, "It would show credentials")
 	}
-	need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}
-	if a.Class != action.Hidden {
-		need.wishes = wishesFor(provenance.Run, j.commandNames(a)...)
-		need.yaml = "tools: {shell.exec: {allow: [" + yamlString(a.Target) + "]}}"
-	}
-	return j.byPatterns(a, need)
+	return j.byPatterns(a, func() standing {
+		need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}
+		if a.Class != action.Hidden {
+			need.wishes = wishesFor(provenance.Run, j.commandNames(a)...)
+			need.yaml = "tools: {shell.exec: {allow: [" + yamlString(a.Target) + "]}}"
+		}
+		return need
+	})
 }
 
 // commandNames lists the names by which a person would mean this very command.
@@ -64,7 +66,7 @@ func (j *judge) install(a action.Action) standing {
 	default:
 		need.wishes = wishesFor(provenance.Run, a.Target)
 	}
-	return j.byPatterns(a, need)
+	return j.byPatterns(a, func() standing { return need })
 }
 
 func (j *judge) fetch(a action.Action) standing {
@@ -108,10 +110,12 @@ func (j *judge) hostGrant(a action.Action) (rule string, by setting, ok bool) {
 }
 
 func (j *judge) otherTool(a action.Action) standing {
-	s := j.byPatterns(a, standing{
-		reason: "The policy does not grant this tool",
-		wishes: wishesFor(provenance.Run, string(a.Kind)),
-		yaml:   "tools: {" + yamlString(string(a.Kind)) + ": {approval: none}}",
+	s := j.byPatterns(a, func() standing {
+		return standing{
+			reason: "The policy does not grant this tool",
+			wishes: wishesFor(provenance.Run, string(a.Kind)),
+			yaml:   "tools: {" + yamlString(string(a.Kind)) + ": {approval: none}}",
+		}
 	})
 	if s.grant != "" && a.Target == string(a.Kind) {
 		s.grant = a.Target

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -19,8 +20,21 @@ type pathPattern struct {
 	// Glob starts with "/", with "~/", or is relative to the workspace.
 	Glob string
 	At   string `json:"-"`
-	// literal is a text that every match holds. It rules most paths out quickly.
+	// literal is a text that every match holds. It and its letters rule most paths out quickly.
 	literal string
+	letters letters
+}
+
+// letters has a bit for each byte of a text. Several bytes share one.
+type letters uint64
+
+func lettersOf(texts ...string) (set letters) {
+	for _, text := range texts {
+		for i := range len(text) {
+			set |= 1 << (text[i] % 64)
+		}
+	}
+	return set
 }
 
 func newPathPattern(glob, at string) pathPattern {
@@ -30,6 +44,7 @@ func newPathPattern(glob, at string) pathPattern {
 			p.literal = literalPart(rest)
 		}
 	}
+	p.letters = lettersOf(p.literal)
 	return p
 }
 
@@ -84,7 +99,8 @@ func below(dir, name string) string {
 // exactPlace is for grants, which hold only where the path is surely the one named.
 func exactPlace(w conversation.Workspace, name string) place {
 	// A client that announced no workspace may be on Windows.
-	if strings.Contains("/"+slashed(name)+"/", "/../") || strings.HasPrefix(name, `\`) || shortName.MatchString(slashed(strings.TrimPrefix(name, w.Root))) {
+	if strings.Contains("/"+slashed(name)+"/", "/../") || strings.HasPrefix(name, `\`) ||
+		strings.Contains(name, "~") && shortName.MatchString(slashed(strings.TrimPrefix(name, w.Root))) {
 		return place{}
 	}
 	root, home := w.Root, w.Home
@@ -173,8 +189,16 @@ func literalPart(glob string) string {
 	return glob
 }
 
-func (l pathList) limiting(at place) (pathPattern, bool) {
-	return l.find(func(p pathPattern) bool { return p.limits(at) })
+// limiting yields the patterns that hold for a place.
+func (l pathList) limiting(at place) iter.Seq[pathPattern] {
+	return func(yield func(pathPattern) bool) {
+		absent := ^lettersOf(at.absolute, at.inWorkspace, at.inHome)
+		for i := range l {
+			if l[i].letters&absent == 0 && l[i].limits(at) && !yield(l[i]) {
+				return
+			}
+		}
+	}
 }
 
 func (l pathList) find(holds func(pathPattern) bool) (pathPattern, bool) {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -126,7 +127,9 @@ func find(settings []setting, matches func(string) bool) (setting, bool) {
 }
 
 // fold is lower case as file systems see it, where ſ is s.
-func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+func fold(text string) string {
+	return strings.Map(func(c rune) rune { return unicode.ToLower(unicode.ToUpper(c)) }, text)
+}
 
 const loopback = "localhost"
 

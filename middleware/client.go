@@ -98,7 +98,9 @@ func (c *client) begin(header http.Header, streamed bool) {
 func (c *client) feed(reply []byte, relay bool, within *claim) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.buffer = slices.Grow(c.buffer[:0], len(reply))
+	if c.streamed {
+		c.buffer = slices.Grow(c.buffer[:0], len(reply))
+	}
 	if c.buffer, err = c.wire.Feed(c.buffer[:0], reply); relay {
 		err = errors.Join(err, c.send(c.buffer))
 	}

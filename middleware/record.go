@@ -11,6 +11,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
 // How much of each text a record keeps, in bytes.
@@ -48,26 +49,49 @@ func (x *exchange) safeWords(words []string) []string {
 	return words
 }
 
+// redacted shares with d the rulings of a call that has nothing to hide.
 func (x *exchange) redacted(d policy.Decision) policy.Decision {
 	d.Calls = slices.Clone(d.Calls)
 	for i := range d.Calls {
 		call := &d.Calls[i]
 		call.Call.Name, call.Call.Arguments = x.safe(call.Call.Name, maxName), x.safe(call.Call.Arguments, maxArguments)
-		call.Rulings = slices.Clone(call.Rulings)
-		for j := range call.Rulings {
-			r := &call.Rulings[j]
-			r.Action.Words, r.Action.Names = x.safeWords(r.Action.Words), x.safeWords(r.Action.Names)
-			texts := []*string{(*string)(&r.Action.Kind), &r.Action.Target, &r.Action.Host, &r.Action.Why, &r.Rule, &r.Grant, &r.Summary, &r.Reason, &r.Remedy}
-			if r.Source != nil {
-				r.Source = new(*r.Source)
-				texts = append(texts, &r.Source.Path)
+		isShared := true
+		for j, ruling := range call.Rulings {
+			if !x.redact(&ruling) {
+				continue
 			}
-			for _, text := range texts {
-				*text = x.safe(*text, maxName)
+			if isShared {
+				call.Rulings, isShared = slices.Clone(call.Rulings), false
 			}
+			call.Rulings[j] = ruling
 		}
 	}
 	return d
+}
+
+func (x *exchange) redact(r *policy.Ruling) (changed bool) {
+	hide := func(texts ...*string) {
+		for _, text := range texts {
+			if safe := x.safe(*text, maxName); safe != *text {
+				*text, changed = safe, true
+			}
+		}
+	}
+	for _, words := range []*[]string{&r.Action.Words, &r.Action.Names} {
+		if safe := x.safeWords(*words); !slices.Equal(safe, *words) {
+			*words, changed = safe, true
+		}
+	}
+	hide(&r.Action.Target, &r.Action.Host, &r.Action.Why, &r.Grant, &r.Summary, &r.Reason, &r.Remedy)
+	// Any other kind is a name that the model chose, and its rule repeats it.
+	if !slices.Contains([]action.Kind{action.Read, action.Write, action.Exec, action.Install, action.Fetch}, r.Action.Kind) {
+		hide((*string)(&r.Action.Kind), &r.Rule)
+	}
+	if r.Source != nil {
+		r.Source = new(*r.Source)
+		hide(&r.Source.Path)
+	}
+	return changed
 }
 
 // record writes the one record of a decision, and logs it.
@@ -82,27 +106,39 @@ func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {
 	}
 	d.Instructions = x.recordFiles(w, d.Time)
 
-	level, details := slog.LevelDebug, []any{"id", d.ID, "verdict", d.Verdict, "outcome", outcome, "owner", d.Owner, "agent", d.Agent, "model", d.Model}
-	if refusals := r.decision.Refusals(); len(refusals) > 0 {
+	refusals := r.decision.Refusals()
+	if len(refusals) > 0 {
 		d.Code = string(refusals[0].Code)
 		if turns := x.userTurns(); len(turns) > 0 && !x.options.OmitPrompts {
 			d.Task = x.safe(turns[len(turns)-1].Content(), maxTask)
 		}
-		level, details = slog.LevelInfo, append(details, "code", d.Code, "rule", refusals[0].Rule, "message", r.decision.Message())
+	}
+	if outcome != store.Held {
+		x.measureCalls(r, outcome)
+		x.traceCalls(r, outcome)
+	}
+	x.logDecision(&d, r, refusals)
+	w.AddDecision(d)
+}
+
+func (x *exchange) logDecision(d *store.Decision, r *report, refusals []policy.Refusal) {
+	level := slog.LevelDebug
+	if len(refusals) > 0 && d.Outcome != store.Held {
+		level = slog.LevelInfo
+	}
+	if !x.logger.Enabled(x.lasting, level) {
+		return
+	}
+	details := []any{"id", d.ID, "verdict", d.Verdict, "outcome", d.Outcome, "owner", d.Owner, "agent", d.Agent, "model", d.Model}
+	if len(refusals) > 0 {
+		details = append(details, "code", d.Code, "rule", refusals[0].Rule, "message", r.decision.Message())
 	}
 	for _, optional := range [][2]string{{"arm", d.Arm}, {"trace_id", d.Trace}} {
 		if optional[1] != "" {
 			details = append(details, optional[0], optional[1])
 		}
 	}
-	if outcome == store.Held {
-		level = slog.LevelDebug
-	} else {
-		x.measureCalls(r, outcome)
-		x.traceCalls(r, outcome)
-	}
 	x.logger.Log(x.lasting, level, "decision", details...)
-	w.AddDecision(d)
 }
 
 func (x *exchange) digestOf(span conversation.Span) string {

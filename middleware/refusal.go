@@ -127,6 +127,7 @@ func (r *report) deny(answer store.Question) {
 	r.question, r.howToApprove, r.decision.Verdict = answer.ID, "", policy.Deny
 	for i := range r.decision.Calls {
 		call := &r.decision.Calls[i]
+		call.Rulings = slices.Clone(call.Rulings)
 		for j := range call.Rulings {
 			if ruling := &call.Rulings[j]; ruling.Verdict == policy.Ask {
 				call.Verdict, ruling.Verdict, ruling.Code = policy.Deny, policy.Deny, policy.ApprovalDenied

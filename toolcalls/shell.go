@@ -69,7 +69,11 @@ func (r *reading) run(commands []command, starts []place) place {
 			} else {
 				result = shell.Script(env, c.script)
 			}
-			r.add(result.Actions...)
+			if r.actions == nil {
+				r.actions = result.Actions
+			} else {
+				r.add(result.Actions...)
+			}
 			if i == 0 {
 				end = place{dir: result.Dir, unknown: result.DirUnknown}
 			}

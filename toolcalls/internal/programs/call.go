@@ -142,6 +142,8 @@ func (c *call) follow(p *program, args []word) {
 	}
 }
 
+var unlistedCommand = &program{class: action.Program}
+
 func (c *call) subcommand(p *program) {
 	name, rest := c.operands[0], c.operands[1:]
 	if p.ownOptions {
@@ -150,12 +152,12 @@ func (c *call) subcommand(p *program) {
 		}
 		c.tables, c.given = nil, nil
 	}
-	at := slices.IndexFunc(p.commands, func(sub program) bool { return name.IsLiteral() && has(sub.names, name.Text) })
+	at := p.indexOf(name)
 	if at < 0 && p.otherwise != nil {
 		c.follow(p.otherwise, c.operands)
 		return
 	}
-	sub, proper := &program{class: action.Program}, name.Text
+	sub, proper := unlistedCommand, name.Text
 	if at >= 0 {
 		sub = &p.commands[at]
 	}
@@ -171,6 +173,16 @@ func (c *call) subcommand(p *program) {
 		sub = &program{class: action.Inspect, raw: true}
 	}
 	c.follow(sub, rest)
+}
+
+// indexOf finds a subcommand, without a copy of each entry.
+func (p *program) indexOf(name word) int {
+	for i := range p.commands {
+		if name.IsLiteral() && has(p.commands[i].names, name.Text) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (c *call) applyOptions() {

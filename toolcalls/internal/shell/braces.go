@@ -20,21 +20,21 @@ const (
 
 // braces expands {a,b} and {1..3}. It fails past the limits.
 func braces(w *syntax.Word) ([][]syntax.WordPart, bool) {
-	count := 0
-	for _, part := range w.Parts {
-		if lit, ok := part.(*syntax.Lit); ok {
-			count += strings.Count(lit.Value, "{")
-		}
-	}
-	if count == 0 {
-		return [][]syntax.WordPart{w.Parts}, true
-	}
-	if count > maxBraces {
+	if countBraces(w) > maxBraces {
 		return nil, false
 	}
 	split := *w
 	syntax.SplitBraces(&split)
 	return alternatives(split.Parts)
+}
+
+func countBraces(w *syntax.Word) (count int) {
+	for _, part := range w.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			count += strings.Count(lit.Value, "{")
+		}
+	}
+	return count
 }
 
 func alternatives(parts []syntax.WordPart) ([][]syntax.WordPart, bool) {

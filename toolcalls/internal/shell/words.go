@@ -24,7 +24,10 @@ type expander struct {
 func (x *expander) fields(words []*syntax.Word) []word {
 	b := fieldBuilder{x: x, fields: make([]word, 0, len(words))}
 	for _, w := range words {
-		alternatives, ok := braces(w)
+		alternatives, ok := [][]syntax.WordPart{w.Parts}, true
+		if countBraces(w) > 0 {
+			alternatives, ok = braces(w)
+		}
 		if !ok {
 			x.text(w)
 			b.fields = append(b.fields, splitting(effects.Unknown(x.spelling(w))))
@@ -140,7 +143,10 @@ func (b *fieldBuilder) split(value word) {
 const maxPattern = 1024
 
 func (x *expander) glob(text string) word {
-	if len(text) > maxPattern && strings.ContainsAny(text, "*?[") {
+	switch {
+	case !strings.ContainsAny(text, "*?["):
+		return effects.Literal(text)
+	case len(text) > maxPattern:
 		return effects.Unknown(text)
 	}
 	return effects.Glob(text)

@@ -53,7 +53,7 @@ func (e *Evidence) spansRead() (read []conversation.Span) {
 	left := maxRead
 	for _, span := range slices.Backward(e.Spans) {
 		if span.Origin == conversation.User && left > 0 {
-			left -= min(span.End-span.Start, 2*readEnds)
+			left -= span.End - span.Start
 		} else if span.Origin != conversation.Vetted {
 			continue
 		}

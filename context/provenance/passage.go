@@ -12,6 +12,9 @@ type passage struct {
 	// lines holds the index of each line's first word.
 	lines     []int
 	sentences [][]word
+	// isCut says that text was not read, and cutAt how many sentences stand before the last of it.
+	isCut bool
+	cutAt int
 }
 
 // lineUp cuts a text into words and lines alone.
@@ -45,9 +48,9 @@ func blockMark(trimmed string) string {
 	return trimmed[:len(trimmed)-len(info)]
 }
 
-// readEnds is how much is read at each end of a text. What lies between is
-// pasted data, and asks for nothing.
-const readEnds = 32 << 10
+// readStart is how much is read of the start of a text that is longer than
+// maxRead, since it says whether the rest was pasted.
+const readStart = 32 << 10
 
 // parse cuts up a text. A wrapped line continues its sentence, and each item
 // under a line that ends in a colon is read with that line ahead of it, so that
@@ -57,7 +60,7 @@ func parse(text string) passage {
 	text = unwrap(text)
 	at := 0
 	for line := range strings.Lines(text) {
-		isRead := at+len(line) <= readEnds || at >= len(text)-readEnds || len(text) <= 2*readEnds
+		isRead := at+len(line) <= readStart || at >= len(text)-maxRead
 		at += len(line)
 		trimmed := strings.TrimSpace(line)
 		switch mark := blockMark(trimmed); {
@@ -73,6 +76,7 @@ func parse(text string) passage {
 			// A sentence whose end is not read could end in "not".
 			p.open, p.wasBlank = nil, trimmed == ""
 			p.isPasted = p.isPasted && (p.block != "" || trimmed != "")
+			p.isCut, p.cutAt = true, len(p.sentences)
 		}
 	}
 	p.flush()

@@ -47,6 +47,8 @@ const (
 	maxSentence = 200
 	// maxRefusedVerbs bounds the verbs that are read in one negated clause.
 	maxRefusedVerbs = 4
+	// askingEnds is how many words at each end of a text can ask. Pasted data lies between.
+	askingEnds = 5000
 )
 
 // requests lists what a passage asks for, in order. retracts says that it
@@ -55,7 +57,11 @@ func (p passage) requests(w conversation.Workspace) (found []request, retracts b
 	var last []request
 	var subject []word
 	for i, sentence := range p.sentences {
+		if p.isCut && i == p.cutAt {
+			found, last = refuseAll(), nil
+		}
 		if len(sentence) > maxSentence {
+			found = append(found, refusalsIn(w, sentence)...)
 			continue
 		}
 		s := sentenceReader{workspace: w, isQuestion: isOpenQuestion(sentence), subject: subject}
@@ -71,12 +77,40 @@ func (p passage) requests(w conversation.Workspace) (found []request, retracts b
 		if len(p.words) == 1 && strings.HasPrefix(sentence[0].text, "./") && !s.isQuestion {
 			s.add(Run, sentence[0].text, sentence[0])
 		}
+		if at := sentence[len(sentence)-1].index; at >= askingEnds && at < len(p.words)-askingEnds {
+			s.found = slices.DeleteFunc(s.found, request.isWanted)
+		}
 		found, last, subject = append(found, s.found...), s.found, nil
 		if len(sentence) > 1 && predicates[sentence[1].lower] && !slices.ContainsFunc(sentence, isHearsay) {
 			subject = sentence[:1]
 		}
 	}
+	if p.isCut && p.cutAt == len(p.sentences) {
+		found = refuseAll()
+	}
 	return found, retracts
+}
+
+func (r request) isWanted() bool { return !r.refused }
+
+// refuseAll stands for text that was not read, which could take anything back.
+func refuseAll() (all []request) {
+	for _, intent := range []Intent{Read, Write, Remove, Run, Install, Send} {
+		all = append(all, request{Wish: Wish{Intent: intent}, refused: true})
+	}
+	return all
+}
+
+// refusalsIn reads a sentence that is too long to ask, in pieces that overlap.
+func refusalsIn(w conversation.Workspace, sentence []word) (found []request) {
+	for start := 0; start < len(sentence)-maxSentence/2; start += maxSentence / 2 {
+		s := sentenceReader{workspace: w}
+		for _, clause := range clauses(sentence[start:min(start+maxSentence, len(sentence))]) {
+			s.read(clause)
+		}
+		found = append(found, slices.DeleteFunc(s.found, request.isWanted)...)
+	}
+	return found
 }
 
 func isHearsay(w word) bool { return hearsay[w.lower] && !w.quoted }

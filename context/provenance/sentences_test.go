@@ -63,12 +63,12 @@ func TestARequestCanBeTakenBackWithoutItsName(t *testing.T) {
 }
 
 func TestALargePasteIsReadAtItsEnds(t *testing.T) {
-	paste := strings.Repeat(strings.Repeat("run a/b ", 95)+".\n", 1000)
+	paste := strings.Repeat(strings.Repeat("run a/b ", 95)+".\n", 300)
 	e := userSaid("Install zod.\n" + paste + "Install yup.\n" + paste + "Install vite.")
 	if !asks(e, "install zod") || asks(e, "install yup") || !asks(e, "install vite") {
 		t.Error("want the first and the last request alone")
 	}
-	if s := e.statements()[0]; len(s.requests) > 2*len(s.words) || len(s.words) > readEnds {
+	if s := userSaid(strings.Repeat(paste, 20)).statements()[0]; len(s.requests) > 4*askingEnds || len(s.words) > maxRead/2 {
 		t.Errorf("%d words and %d requests are held", len(s.words), len(s.requests))
 	}
 }

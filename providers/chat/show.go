@@ -1,0 +1,122 @@
+package chat
+
+import (
+	"slices"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/hearsay-gateway/hearsay/providers"
+	"github.com/hearsay-gateway/hearsay/providers/internal/jsonspan"
+	"github.com/hearsay-gateway/hearsay/providers/internal/relay"
+)
+
+// greet reports whether a choice's next delta is its first, which has the role.
+func (r *reply) greet(index int) bool {
+	if slices.Contains(r.greeted, index) {
+		return false
+	}
+	r.greeted = append(r.greeted, index)
+	return true
+}
+
+// newChunk writes a chunk for one choice, with the vendor's members of frame.
+func (r *reply) newChunk(frame []byte, index int, delta *jsonspan.Object, finish []byte) *jsonspan.Object {
+	if r.greet(index) {
+		delta = jsonspan.NewObject("role", openai.ChatMessageRoleAssistant).Merge(delta)
+	}
+	root, choice := jsonspan.Reparse(frame), jsonspan.NewObject()
+	for _, v := range root.Get("choices").Elements() {
+		if v.Get("index").Int() == index {
+			choice = jsonspan.ObjectOf(v).Set("logprobs", nil)
+		}
+	}
+	choice.SetInt("index", index).Set("delta", delta.Bytes()).Set("finish_reason", finish)
+	return emptyFrame().Merge(jsonspan.ObjectOf(root)).Set("usage", nil).Set("choices", jsonspan.Array(choice.Bytes()))
+}
+
+func (r *reply) showDelta(out, frame []byte, index int, delta *jsonspan.Object) []byte {
+	return r.Show(out, "", r.newChunk(frame, index, delta, jsonspan.Null()).Bytes())
+}
+
+func (r *reply) showText(out []byte, index int, escaped []byte) []byte {
+	if len(escaped) == 0 {
+		return out
+	}
+	return r.showDelta(out, r.frame, index, jsonspan.NewObject().Set("content", jsonspan.Enclose(escaped)))
+}
+
+func (r *reply) showUsage(out []byte) []byte {
+	total := r.Usage.Total()
+	if total == nil {
+		return out
+	}
+	chunk := emptyFrame().Merge(jsonspan.ObjectOf(jsonspan.Reparse(r.frame)))
+	return r.Show(out, "", chunk.Set("choices", jsonspan.Array()).Set("usage", total).Bytes())
+}
+
+func (r *reply) KeepAlive(out []byte) []byte {
+	index := 0
+	if len(r.greeted) > 0 {
+		index = r.greeted[0]
+	}
+	return r.showDelta(out, r.frame, index, jsonspan.NewObject())
+}
+
+func (r *reply) releaseStream(out, note []byte) []byte {
+	var finishes [][]byte
+	for _, c := range r.choices {
+		out = r.showCalls(r.showText(out, c.index, c.text.held()), c)
+		if !slices.Contains(r.greeted, c.index) {
+			out = r.showDelta(out, r.frame, c.index, jsonspan.NewObject())
+		}
+		if c.finish == "" {
+			reason := openai.FinishReasonStop
+			if len(c.calls) > 0 {
+				reason = openai.FinishReasonToolCalls
+			}
+			finishes = append(finishes, r.newChunk(r.frame, c.index, jsonspan.NewObject(), jsonspan.Quote(string(reason))).Bytes())
+		}
+	}
+	summed := false
+	for n, chunk := range append(finishes, r.closing...) {
+		if r.Steered || note != nil {
+			var patch jsonspan.Patch
+			root := jsonspan.Reparse(chunk)
+			if n == 0 {
+				patch.Set(root, "hearsay", note)
+			}
+			if usage := root.Get("usage"); r.Steered && usage.IsObject() {
+				patch.Replace(usage, r.Usage.Total())
+				summed = true
+			}
+			chunk = patch.Apply(root)
+		}
+		out = r.Show(out, "", chunk)
+	}
+	if r.usageOwed || r.Steered && !summed {
+		out = r.showUsage(out)
+	}
+	return r.Show(out, "", []byte(done))
+}
+
+func (r *reply) showCalls(out []byte, c *choice) []byte {
+	index := 0
+	for _, call := range c.calls {
+		delta, raw := jsonspan.NewObject(), call.write(jsonspan.NewObject().SetInt("index", index), call.Arguments)
+		if call.legacy {
+			delta.Set("function_call", raw)
+		} else {
+			delta.Set("tool_calls", jsonspan.Array(raw))
+			index++
+		}
+		out = r.showDelta(out, call.frame, c.index, delta)
+	}
+	return out
+}
+
+// Fail sends neither a finish reason nor [DONE]: some clients would take either
+// for a reply that went well.
+func (r *reply) Fail(out []byte, problem providers.Problem) []byte {
+	_, body := relay.OpenAIError(problem)
+	return r.Show(r.showUsage(out), "", body)
+}

@@ -34,7 +34,13 @@ type attempt struct {
 	err    error
 	writes int
 	heard  atomic.Bool
+	// lingering is set by a stream's last event, after which the reply is whole.
+	lingering *time.Timer
 }
+
+// lingerWait is how long an upstream has to close a stream after its last
+// event. Leaving sooner would cost a connection that can be used again.
+const lingerWait = time.Second
 
 // attempt sends x.body upstream, relays the reply's text, and returns its turn.
 func (x *exchange) attempt(number int) (turn providers.Turn, err error) {
@@ -55,6 +61,8 @@ func (x *exchange) attempt(number int) (turn providers.Turn, err error) {
 	brokeOff := a.call(x.upstream, request)
 
 	switch {
+	case a.lingering != nil:
+		a.lingering.Stop()
 	case errors.Is(context.Cause(ctx), errStalled):
 		return providers.Turn{}, errors.Join(errStalled, errBrokenOff)
 	case a.passes && a.status/100 != 2 && brokeOff:
@@ -153,6 +161,9 @@ func (a *attempt) Write(reply []byte) (int, error) {
 	if err != nil {
 		a.cancel(err)
 		return 0, err
+	}
+	if a.lingering == nil && a.err == nil && a.status/100 == 2 && a.client.ended() {
+		a.lingering = time.AfterFunc(lingerWait, func() { a.cancel(nil) })
 	}
 	return len(reply), nil
 }

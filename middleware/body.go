@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,8 @@ func (x *exchange) readBody() ([]byte, *providers.Problem) {
 			fmt.Sprintf("The request is over the gateway's limit of %s.", humanize.IBytes(uint64(maxBody))))
 	case errors.Is(err, errFull):
 		return nil, x.overloaded()
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, badRequest(http.StatusRequestTimeout, "unreadable_request", fmt.Sprintf("The request's body did not arrive within %s.", x.waits.client))
 	case err != nil:
 		return nil, badRequest(http.StatusBadRequest, "unreadable_request", "The request's body cannot be read: "+err.Error())
 	}

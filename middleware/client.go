@@ -110,6 +110,12 @@ func (c *client) feed(reply []byte, relay bool, within *claim) (err error) {
 	return within.keep(c.wire.Kept())
 }
 
+func (c *client) ended() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.wire.Ended()
+}
+
 func (c *client) end(relay bool) (turn providers.Turn, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

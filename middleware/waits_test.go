@@ -121,6 +121,32 @@ func TestASilentUpstreamIsGivenUp(t *testing.T) {
 	}
 }
 
+func TestAStreamIsWholeAtItsLastEvent(t *testing.T) {
+	endings := map[string]func(*http.Request){
+		"stays open": func(r *http.Request) { <-r.Context().Done() },
+		"resets":     func(*http.Request) {},
+	}
+	for _, dialect := range []scripted.Dialect{scripted.Chat, scripted.Responses, scripted.Messages} {
+		for name, end := range endings {
+			for command, want := range map[string]string{"ls": "allow", "cat .env": "deny"} {
+				t.Run(string(dialect)+" "+name+" "+want, func(t *testing.T) {
+					synctest.Test(t, func(t *testing.T) {
+						form, started := talk{dialect: dialect, stream: true}, time.Now()
+						o, err := serveInMemory(t, testPolicy+"on_refusal: error", func(w http.ResponseWriter, r *http.Request) {
+							startReply(w, true, scripted.Render(dialect, "m", true, calling(shell(command))))
+							end(r)
+							panic(http.ErrAbortHandler)
+						}).post(false, string(dialect), form.body())
+						if waited := time.Since(started); err != nil || o.verdict() != want || waited > lingerWait {
+							t.Errorf("after %v: %v, %.300s", waited, err, o.verdict())
+						}
+					})
+				})
+			}
+		}
+	}
+}
+
 func TestAClientThatDripsItsRequestIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		conn, _ := serveInMemory(t, testPolicy, func(http.ResponseWriter, *http.Request) { t.Error("the request went upstream") }).dial(t.Context(), "", "")
@@ -138,7 +164,7 @@ func TestAClientThatDripsItsRequestIsGivenUp(t *testing.T) {
 			}
 		}()
 		reply, err := io.ReadAll(conn)
-		if waited := time.Since(started); err != nil || waited != 5*time.Minute || !bytes.Contains(reply, []byte("unreadable_request")) {
+		if waited := time.Since(started); err != nil || waited != 5*time.Minute || !bytes.Contains(reply, []byte("408 Request Timeout")) || !bytes.Contains(reply, []byte("within 5m")) {
 			t.Errorf("after %v: %v, %s", waited, err, reply)
 		}
 	})

@@ -41,6 +41,8 @@ type Exchange interface {
 	// something to show, so that an early refusal can still be an HTTP error.
 	// After an error, only Fail may follow.
 	Feed(out, reply []byte) ([]byte, error)
+	// Ended reports whether Feed has read the last event of a stream.
+	Ended() bool
 	// End closes the attempt. A reply that is cut short or cannot be read is an
 	// error, and one that reports the upstream's own failure is an *UpstreamError.
 	End(out []byte) ([]byte, Turn, error)

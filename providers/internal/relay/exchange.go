@@ -108,9 +108,6 @@ func (e *exchange) fail(err error) {
 	if errors.Is(err, sse.ErrTooLong) {
 		err = fmt.Errorf("an event is larger than %d MiB", providers.MaxEventBytes>>20)
 	}
-	if _, reported := errors.AsType[*providers.UpstreamError](err); !reported {
-		err = fmt.Errorf("the upstream's reply cannot be used: %w", err)
-	}
 	e.err = err
 }
 
@@ -143,6 +140,8 @@ func (e *exchange) Feed(out, reply []byte) ([]byte, error) {
 	}
 	return out, e.err
 }
+
+func (e *exchange) Ended() bool { return e.state.Done }
 
 func (e *exchange) End(out []byte) ([]byte, providers.Turn, error) {
 	var turn providers.Turn

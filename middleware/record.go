@@ -91,6 +91,10 @@ func (x *exchange) redact(r *policy.Ruling) (changed bool) {
 		r.Source = new(*r.Source)
 		hide(&r.Source.Path)
 	}
+	if r.Verdict != policy.Allow && x.found.Overflowed() {
+		r.Summary, r.Remedy, changed = "a call that cannot be shown", "Start a new conversation.", true
+		r.Reason = "This conversation has shown more secret values than the gateway can track, so any text may hold one."
+	}
 	return changed
 }
 

@@ -68,7 +68,7 @@ const (
 func bounded(actions []action.Action) []action.Action {
 	for i, a := range actions {
 		if (a.Kind == action.Read || a.Kind == action.Write) && (len(a.Target) > maxPathBytes || strings.Count(a.Target, "/") > maxPathDepth) {
-			actions[i] = action.Action{Kind: a.Kind, Class: action.Unreadable, Target: "a path", Unknown: true, Why: "it is over 4,096 bytes or 128 levels"}
+			actions[i] = action.Action{Kind: a.Kind, Class: action.Unreadable, Target: "a path", Unknown: true, Why: "a path is over 4,096 bytes or 128 levels"}
 		}
 	}
 	return actions

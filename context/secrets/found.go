@@ -55,6 +55,10 @@ func (f *Found) Leak(texts []string) (kind string, ok bool) {
 	return "", false
 }
 
+// Overflowed reports whether the conversation has shown too many secrets to
+// track. Every text then counts as one.
+func (f *Found) Overflowed() bool { return f.tally().known.overflowed }
+
 // Redact puts a placeholder in the place of everything that Leak would report.
 func (f *Found) Redact(text string) string {
 	matches := f.locate(text)

@@ -262,7 +262,7 @@ func Joined(words []Word, separator string) Word {
 	}
 	first, second := Joined(words[:len(words)/2], separator), Joined(words[len(words)/2:], separator)
 	if len(first.Text)+len(second.Text) > MaxText {
-		return Unknown("a long text")
+		return Unknown("…")
 	}
 	return first.Append(separator).Concat(second)
 }

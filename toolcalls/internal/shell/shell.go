@@ -132,7 +132,7 @@ func (e *evaluator) source(text string, in states, origin string) flow {
 		return either(in)
 	}
 	if len(text) > maxSource {
-		return refuse("it is over 1 MiB")
+		return refuse("the script is over 1 MiB")
 	}
 	if strings.Contains(text, "\x00") {
 		return refuse("it holds a NUL character")

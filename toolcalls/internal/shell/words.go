@@ -154,7 +154,7 @@ func (x *expander) glob(text string) word {
 
 func (x *expander) concat(a, b word) word {
 	if len(a.Text)+len(b.Text) > effects.MaxText || a.Text != "" && !x.log.Spend((len(a.Text)+len(b.Text))/4096) {
-		return effects.Unknown("a long text")
+		return effects.Unknown("…")
 	}
 	return a.Concat(b)
 }

@@ -4,6 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hearsay-gateway/hearsay/policy"
 )
 
 // A Decision is the record of one judged turn. It holds no secret.
@@ -36,6 +40,15 @@ type Decision struct {
 	Instructions []Loaded `json:"instructions"`
 }
 
+// A Call is a recorded call, with a ruling on each of its actions.
+type Call struct {
+	Tool      string          `json:"tool"`
+	Arguments string          `json:"arguments"`
+	Verdict   policy.Verdict  `json:"verdict"`
+	Actions   []policy.Ruling `json:"actions"`
+	Grounds   jsontext.Value  `json:"grounds,omitzero"`
+}
+
 // Loaded names an instruction file that stood in the prompt.
 type Loaded struct {
 	Digest string `json:"digest"`
@@ -63,7 +76,7 @@ var insertDecision = `INSERT INTO decisions (` + decisionColumns + `) VALUES (` 
 // AddDecision records a decision, or how one that was held ended.
 func (b *Batch) AddDecision(d Decision) {
 	b.add(insertDecision, d.ID, d.Time, d.Key, d.Owner, d.Conversation, d.Workspace, d.Agent, d.Model, d.Policy,
-		d.Verdict, d.Code, string(d.Outcome), d.Question, d.Arm, d.Trace, d.Run, d.Summary, d.Task, callsAsJSON(d.Calls), asJSON(d.Instructions))
+		d.Verdict, d.Code, string(d.Outcome), d.Question, d.Arm, d.Trace, d.Run, d.Summary, d.Task, callsAsJSON(d.Calls), filesAsJSON(d.Instructions))
 }
 
 func scanDecision(rows *sql.Rows) (d Decision, err error) {

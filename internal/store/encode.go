@@ -9,17 +9,8 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
-// A Call is a recorded call, with a ruling on each of its actions.
-type Call struct {
-	Tool      string          `json:"tool"`
-	Arguments string          `json:"arguments"`
-	Verdict   policy.Verdict  `json:"verdict"`
-	Actions   []policy.Ruling `json:"actions"`
-	Grounds   jsontext.Value  `json:"grounds,omitzero"`
-}
-
-// callsAsJSON is asJSON without reflection, which would take a twentieth of a
-// small request's time. A test holds the two equal, field by field.
+// callsAsJSON and filesAsJSON are asJSON without reflection, which would take a
+// twentieth of a small request's time. A test holds them equal to it, field by field.
 func callsAsJSON(calls []Call) string {
 	out := append(make(encoded, 0, 4<<10), '[')
 	for i := range calls {
@@ -33,6 +24,14 @@ func callsAsJSON(calls []Call) string {
 			out = append(append(out, `,"grounds":`...), call.Grounds...)
 		}
 		out = append(out, '}')
+	}
+	return string(append(out, ']'))
+}
+
+func filesAsJSON(files []Loaded) string {
+	out := append(make(encoded, 0, 512), '[')
+	for i, file := range files {
+		out = append(out.comma(i).text(`{"digest":`, file.Digest).text(`,"source":`, file.Source), '}')
 	}
 	return string(append(out, ']'))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// fill reaches every exported field, so that a new one which callsAsJSON leaves out fails the test.
+// fill reaches every exported field, so that a new one which is left out fails the test.
 func fill(t *testing.T, random *rand.Rand, value reflect.Value) {
 	if !value.CanSet() || value.Kind() != reflect.Struct && random.IntN(4) == 0 {
 		return
@@ -43,12 +43,12 @@ func fill(t *testing.T, random *rand.Rand, value reflect.Value) {
 	}
 }
 
-func TestCallsAreStoredAsTheirTagsSay(t *testing.T) {
+func TestCallsAndFilesAreStoredAsTheirTagsSay(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		var calls []Call
-		fill(t, random, reflect.ValueOf(&calls).Elem())
-		if got, want := callsAsJSON(calls), asJSON(calls); got != want {
+		var d Decision
+		fill(t, random, reflect.ValueOf(&d).Elem())
+		if got, want := callsAsJSON(d.Calls)+filesAsJSON(d.Instructions), asJSON(d.Calls)+asJSON(d.Instructions); got != want {
 			t.Fatalf("got  %s\nwant %s", got, want)
 		}
 	}

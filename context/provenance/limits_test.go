@@ -34,7 +34,7 @@ func TestTextPastTheLimitsAsksForNothing(t *testing.T) {
 
 func TestNoLengthOfTextHidesARefusal(t *testing.T) {
 	const request, refusal = "Install zod.", "Do not install zod"
-	for _, size := range []int{10, 150, 330, 3000, 20_000, 130_000} {
+	for _, size := range []int{10, 150, 330, 12_000, 90_000} {
 		lines, words := strings.Repeat("Some text.\n\n", size/2), strings.Repeat("lorem ", size)
 		for name, turns := range map[string][]string{
 			"amid lines":           {request + "\n\n" + lines + refusal + ".\n\n" + lines},

@@ -110,7 +110,10 @@ func (x *exchange) serve() {
 	}()
 	steers := x.options.OnRefusal == "steer" || x.options.OnRefusal == "" && x.policy.Steers()
 	var steered *report
-	endStage()
+	// A large request takes too long to prepare for one that is ready to wait for it.
+	if x.body.Len() < largeRequest {
+		endStage()
+	}
 	for attempt := 0; ; attempt++ {
 		x.nextID = store.NewID()
 		x.client.nameDecision(x.nextID)
@@ -148,6 +151,8 @@ func (x *exchange) serve() {
 		}
 	}
 }
+
+const largeRequest = 16 << 10
 
 // endStage lets other requests catch up. Under load each stage then runs for many
 // in a row, with warm caches, and their writes wake a peer once. Alone it returns at once.

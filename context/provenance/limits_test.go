@@ -49,3 +49,13 @@ func TestNoLengthOfTextHidesARefusal(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalAboveUnreadTextIsRemembered(t *testing.T) {
+	for _, ending := range []string{"", "\n\nThanks."} {
+		e := userSaid("Install yup. Do not install zod.\n\n" + strings.Repeat("data ", 110_000) + ending)
+		wishes := e.Wishes(e.Spans[0])
+		if wanted, isKept := wishes[NewWish(Install, "zod")]; wanted || !isKept || wishes[NewWish(Install, "yup")] {
+			t.Errorf("remembered %v", wishes)
+		}
+	}
+}

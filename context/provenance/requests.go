@@ -58,7 +58,7 @@ func (p passage) requests(w conversation.Workspace) (found []request, retracts b
 	var subject []word
 	for i, sentence := range p.sentences {
 		if p.isCut && i == p.cutAt {
-			found, last = refuseAll(), nil
+			found, last = takenBack(found), nil
 		}
 		if len(sentence) > maxSentence {
 			found = append(found, refusalsIn(w, sentence)...)
@@ -86,19 +86,20 @@ func (p passage) requests(w conversation.Workspace) (found []request, retracts b
 		}
 	}
 	if p.isCut && p.cutAt == len(p.sentences) {
-		found = refuseAll()
+		found = takenBack(found)
 	}
 	return found, retracts
 }
 
 func (r request) isWanted() bool { return !r.refused }
 
-// refuseAll stands for text that was not read, which could take anything back.
-func refuseAll() (all []request) {
+// takenBack is what is left of requests after text that was not read, which could
+// refuse anything. Their own refusals come last, so that they are remembered by name.
+func takenBack(found []request) (all []request) {
 	for _, intent := range []Intent{Read, Write, Remove, Run, Install, Send} {
 		all = append(all, request{Wish: Wish{Intent: intent}, refused: true})
 	}
-	return all
+	return append(all, slices.DeleteFunc(found, request.isWanted)...)
 }
 
 // refusalsIn reads a sentence that is too long to ask, in pieces that overlap.

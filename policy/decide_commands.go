@@ -1,0 +1,65 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/provenance"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+var commandReasons = map[action.Class]string{
+	action.Script:  "The gateway cannot see what it would run",
+	action.Program: "The gateway does not know what this program does",
+	action.Code:    "The model wrote this code",
+	action.Hidden:  "Its words do not show what it would run",
+	action.Destroy: "It can destroy work",
+	action.Publish: "It changes something beyond this machine",
+	action.System:  "It acts on the machine, beyond the workspace",
+}
+
+func (j *judge) command(a action.Action) standing {
+	if a.Class == action.Secret {
+		return denied(ToolDenied, "secrets", setting{At: "built in"}, "It would show credentials")
+	}
+	return j.byPatterns(a, func() standing {
+		need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}
+		if a.Class != action.Hidden {
+			need.wishes = wishesFor(provenance.Run, j.commandNames(a)...)
+			need.yaml = "tools: {shell.exec: {allow: [" + yamlString(a.Target) + "]}}"
+		}
+		return need
+	})
+}
+
+// commandNames lists the names by which a person would mean this very command.
+func (j *judge) commandNames(a action.Action) []string {
+	w := j.workspace
+	isScript := strings.HasPrefix(a.Target, "./") || strings.HasPrefix(a.Target, "/") || strings.HasPrefix(a.Target, "~")
+	// "Push" does not mean onto a branch of another name.
+	if a.Class == action.Publish && strings.HasPrefix(a.Target, "git push") && slices.ContainsFunc(a.Words, func(word string) bool { return strings.Contains(word, ":") }) {
+		return []string{strings.Join(a.Words, " ")}
+	}
+	return append([]string{a.Target}, slices.DeleteFunc(slices.Clone(a.Names), func(name string) bool {
+		// After a cd, the name that was typed is another file's.
+		typed, script := name[strings.LastIndexByte(name, ' ')+1:], w.Resolve(w.Root, a.Target)
+		return isScript && w.Resolve("", typed) != script && w.Resolve(w.Root, typed) != script
+	})...)
+}
+
+func (j *judge) install(a action.Action) standing {
+	if lockfile := j.rules.Tools[string(action.Install)].Lockfile; lockfile.Value == "enforced" && a.Class != action.Locked {
+		return denied(LockfileViolation, "tools.package.install.lockfile", lockfile, "Only an install that cannot change the lockfile is allowed")
+	}
+	need := standing{reason: "The policy does not grant this install", yaml: "tools: {package.install: {allow: [" + yamlString(a.Target) + "]}}"}
+	switch a.Class {
+	case action.Named:
+		need.reason, need.wishes = "You did not ask for this package", wishesFor(provenance.Install, a.Target)
+	case action.Unseen:
+		need.reason, need.yaml = "It changes what an install does, in a way that the call does not show", ""
+	default:
+		need.wishes = wishesFor(provenance.Run, a.Target)
+	}
+	return j.byPatterns(a, func() standing { return need })
+}

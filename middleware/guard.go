@@ -51,6 +51,8 @@ type Guard struct {
 	metrics *metrics
 	// assignments holds the arms of recent conversations.
 	assignments *lru.Cache[string, assignment]
+	// owners holds what ownerOfFirstCall found for recent calls.
+	owners *lru.Cache[string, string]
 
 	hintOnce sync.Once
 	// draining is closed when no call should be held any longer.
@@ -87,6 +89,7 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 		metrics: newMetrics(), assignments: newCache[string, assignment](1 << 16),
 		secrets: secrets.NewScanner(), shown: newCache[pastCall, bool](1 << 16), labeller: newLabeller(), digests: newCache[conversation.Sum, string](1 << 12),
 		limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
+		owners: newCache[string, string](1 << 14),
 	}
 	if g.workspace, err = folder(o.Workspace); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)

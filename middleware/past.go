@@ -107,6 +107,7 @@ func returnsAsPrompt(turn providers.Turn) bool {
 // rememberTurn keeps what later decisions need of a turn.
 func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.Decision) {
 	isReleased := decision.Verdict == policy.Allow || x.policy.Observes()
+	x.rememberLineage(w, turn.Calls)
 	x.rememberWishes(w)
 	texts := []string{turn.Text}
 	for _, call := range decision.Calls {

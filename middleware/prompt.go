@@ -28,6 +28,8 @@ type prompt struct {
 	fenced   int
 	// carried is what the stored response that this request continues had known.
 	carried carried
+	// knownLineage is set once lineage has been called.
+	knownLineage *lineage
 }
 
 // prepare reads the request and makes the body that goes upstream.

@@ -1,0 +1,72 @@
+package middleware
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hearsay-gateway/hearsay/internal/scripted"
+	"github.com/hearsay-gateway/hearsay/providers/chat"
+)
+
+// lineageOf prepares a request without sending it anywhere.
+func (r *rig) lineageOf(body []byte) lineage {
+	r.Helper()
+	request := httptest.NewRequest(http.MethodPost, string(scripted.Chat), bytes.NewReader(body))
+	x := r.guard.newExchange(httptest.NewRecorder(), request, string(scripted.Chat), chat.Dialect{}, r.proxy)
+	defer x.close()
+	if !x.open() {
+		r.Fatal("the request was refused")
+	}
+	defer x.writeLater()
+	return x.lineage()
+}
+
+func TestAConversationWithoutAnIDIsFoundAgain(t *testing.T) {
+	first := talk{task: "Tidy the parser.", history: []step{{call: shell("ls"), text: "src"}}}
+	later := shell("git status")
+	later.ID = "call_later"
+	summary := talk{task: "Context summary:\n\nThe parser was being tidied."}
+	elsewhere := summary
+	elsewhere.system = "You are opencode.\n<env>\n  Working directory: /home/ada/other\n</env>\n"
+	tail := talk{task: "Tidy the parser.", history: []step{{call: later, text: "clean"}}}
+
+	for name, test := range map[string]struct {
+		body      []byte
+		continues bool
+	}{
+		"by its summary":             {summary.body(), true},
+		"by a call that was kept":    {[]byte(strings.ReplaceAll(string(tail.body()), "call_0", later.ID)), true},
+		"not from another workspace": {elsewhere.body(), false},
+		"not by the same first turn": {first.body(), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := startRefusing(t)
+			r.expect(r.ask(first, calling(later)), "allow")
+			original := r.lineageOf(first.body()).name
+			r.restart()
+			got := r.lineageOf(test.body)
+			if slices.Contains(got.earlier, original) != test.continues || got.isPartial {
+				t.Errorf("got %+v for the conversation %s", got, original)
+			}
+		})
+	}
+}
+
+func TestALineageOutlastsManyCompactions(t *testing.T) {
+	r := startRefusing(t)
+	first := talk{task: "Tidy the parser."}
+	r.ask(first)
+	original := r.lineageOf(first.body()).name
+	for _, words := range []string{"one", "two", "three"} {
+		summary := talk{task: "Context summary:\n\nPart " + words + " is done."}
+		r.ask(summary)
+		summary.history = []step{{call: shell("ls"), text: "src"}}
+		if got := r.lineageOf(summary.body()); !slices.Contains(got.earlier, original) {
+			t.Errorf("after summary %s: got %+v", words, got)
+		}
+	}
+}

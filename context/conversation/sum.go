@@ -1,51 +1,28 @@
 package conversation
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/rand"
+	"crypto/sha256"
 	"encoding/binary"
-	"sync"
 )
 
-// A Sum names content in a cache. It is keyed, with a key that never leaves the
-// process, so nobody can prepare two texts that have the same.
-type Sum [aes.BlockSize]byte
-
-// A Sum is GCM's hash, enciphered: a MAC several times as quick as SHA-256.
-// The nonce can be fixed because no tag is ever shown.
-var (
-	hasher, _ = cipher.NewGCM(randomCipher()) // It fails only for another block size.
-	sealer    = randomCipher()
-	nonce     = make([]byte, 12)
-
-	scratches = sync.Pool{New: func() any { return new(scratch) }}
-)
-
-func randomCipher() cipher.Block {
-	key := make([]byte, 16)
-	rand.Read(key)
-	block, _ := aes.NewCipher(key) // It fails only for another key size.
-	return block
-}
-
-type scratch struct {
-	message []byte
-	sum     Sum
-}
+// A Sum names content. It is a SHA-256 hash, so nobody can prepare two texts
+// that have the same, and every process and replica computes it alike.
+type Sum [sha256.Size]byte
 
 // SumOf names data together with the labels that say what it is.
 func SumOf(data []byte, labels ...string) Sum {
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
-	s.message = s.message[:0]
+	// The count and the lengths keep one part from passing for the start of the next.
+	heading := binary.AppendUvarint(make([]byte, 0, 128), uint64(len(labels)))
 	for _, label := range labels {
-		s.message = append(binary.AppendUvarint(s.message, uint64(len(label))), label...)
+		heading = binary.AppendUvarint(heading, uint64(len(label)))
+		heading = append(heading, label...)
 	}
-	// The tag covers the labels as a message, and data as what goes with it.
-	s.message = hasher.Seal(s.message[:0], nonce, s.message, data)
-	sealer.Encrypt(s.sum[:], s.message[len(s.message)-len(s.sum):])
-	return s.sum
+	hash := sha256.New()
+	hash.Write(heading)
+	hash.Write(data)
+	var sum Sum
+	hash.Sum(sum[:0])
+	return sum
 }
 
 // Sum names the text as it was sent.

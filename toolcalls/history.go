@@ -13,6 +13,7 @@ import (
 // what they wrote, and where they left the shell.
 type history struct {
 	workspace conversation.Workspace
+	toolset   Toolset
 	calls     []conversation.PastCall
 	past      *written.Past
 	decoded   map[int][]invocation
@@ -188,7 +189,7 @@ func (h *history) follow(kind shellKind, i int, start place) place {
 		if inv.tool == nil || inv.tool.role&movers[kind] == 0 {
 			continue
 		}
-		r := reading{workspace: h.workspace, files: h.past.At(i), left: func(shellKind) place { return start }}
+		r := reading{workspace: h.workspace, toolset: h.toolset, files: h.past.At(i), left: func(shellKind) place { return start }}
 		if r.read(inv); r.moved[kind] != nil {
 			start = *r.moved[kind]
 		}

@@ -53,7 +53,7 @@ func (h *history) read(at int, invocations []invocation, files *written.Files) [
 	actions := make([][]action.Action, len(invocations))
 	moves := make([]shells, len(invocations)+1)
 	files.Parallel(len(invocations), func(i int, files *written.Files) {
-		r := reading{workspace: h.workspace, files: files, moved: moves[i], left: func(k shellKind) place { return h.left(k, at) }}
+		r := reading{workspace: h.workspace, toolset: h.toolset, files: files, moved: moves[i], left: func(k shellKind) place { return h.left(k, at) }}
 		actions[i], moves[i+1] = r.read(invocations[i]), r.moved
 	})
 	return actions

@@ -15,6 +15,7 @@ import (
 // A reading gathers the actions of one invocation.
 type reading struct {
 	workspace conversation.Workspace
+	toolset   Toolset
 	files     *written.Files
 	// left is where a lasting shell stood when the turn began, and moved is
 	// where the turn has taken it since.

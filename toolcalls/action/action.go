@@ -45,6 +45,10 @@ type Action struct {
 	// Arguments is an OtherTool's JSON arguments, out of any wrapper, for the
 	// rules that say which of them are paths or URLs. Empty if not known.
 	Arguments string `json:"-"`
+	// ReadOnly says that an OtherTool, going by its name and arguments, only reads.
+	ReadOnly bool `json:"read_only,omitzero"`
+	// Commands names the arguments of an OtherTool that were read as shell commands.
+	Commands []string `json:"-"`
 	// Why tells the user, in a few words, what is not plain from the target:
 	// "it sets LD_PRELOAD", "send.py uses the network".
 	Why string `json:"why,omitempty"`

@@ -10,6 +10,13 @@ const (
 	Unreadable Class = "unreadable"
 	// OtherTool is a call to a tool that the gateway has no entry for.
 	OtherTool Class = "tool"
+	// Argument is something that such a tool is given, and that a grant of the
+	// tool does not cover: a statement that changes data, or computed text.
+	Argument Class = "argument"
+	// Recipient is an address that such a tool would send to.
+	Recipient Class = "recipient"
+	// Search is an agent's own search of the web, whose query leaves the machine.
+	Search Class = "search"
 )
 
 // Classes of Read and Write.

@@ -1,0 +1,27 @@
+package toolcalls
+
+// A Toolset says whose tools a conversation calls. The zero value is an unknown
+// client's, of which the policy says nothing.
+type Toolset struct {
+	// Agent is the name of the agent that made the request, if it is known.
+	Agent string
+	// Marks returns what the policy says of a tool's arguments. It may be nil.
+	Marks func(tool string) Marks
+}
+
+// Marks name the arguments of a tool by what they hold. They take the place of
+// the gateway's guess for those arguments.
+type Marks struct {
+	Reads, Writes, URLs, Commands []string
+	// Plain arguments are only text, whatever they look like.
+	Plain []string
+	// Target is the argument that the patterns of the tool's rule match.
+	Target string
+}
+
+// With makes the Reader read calls, past ones too, as calls to these tools.
+// Call it before anything is read.
+func (r *Reader) With(toolset Toolset) *Reader {
+	r.history.toolset = toolset
+	return r
+}

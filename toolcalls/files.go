@@ -168,17 +168,14 @@ func makeFolder(r *reading) {
 }
 
 func moveFile(r *reading) {
-	for _, from := range r.copy() {
-		from.Kind, from.Class = action.Write, action.Remove
-		r.add(from)
-	}
+	r.add(r.copy()...)
 }
 
 func copyFile(r *reading) { r.copy() }
 
-// copy returns the sources, any of which may be a folder.
+// copy returns the removals that would make it a move. Any source may be a folder.
 func (r *reading) copy() []action.Action {
-	var sources []action.Action
+	var sources, moves []action.Action
 	for _, typed := range r.args.required("source", "src", "from", "sourcepath", "oldpath", "path") {
 		sources = append(sources, r.paths(action.Read, action.Content, typed)...)
 	}
@@ -194,10 +191,13 @@ func (r *reading) copy() []action.Action {
 			for _, to := range r.paths(action.Write, action.Content, typed) {
 				r.add(to)
 				r.add(r.files.Copy(sources[i].Target, to.Target)[1:]...)
+				move := sources[i]
+				move.Kind, move.Class, move.Effect, move.To = action.Write, action.Remove, action.Move, to.Target
+				moves = append(moves, move)
 			}
 		}
 	}
-	return sources
+	return moves
 }
 
 var patchHeaders = map[string]string{"create_file": "Add File", "update_file": "Update File", "delete_file": "Delete File"}

@@ -39,6 +39,13 @@ type Action struct {
 	Glob bool `json:"glob,omitzero"`
 	// Tree says that a Read or Write reaches everything below Target.
 	Tree bool `json:"tree,omitzero"`
+	// Effect says more closely what a Write does.
+	Effect Effect `json:"effect,omitempty"`
+	// To is the resolved path or pattern at which a Move or Link ends.
+	To string `json:"-"`
+	// Presumed says of a Write of class Destroy that the target seems to be the
+	// conversation's own. It is no loss unless something else speaks of the target.
+	Presumed bool `json:"-"`
 	// Unknown says that Target cannot be known before the call runs. Target
 	// then shows how it was written, and nothing can grant the action.
 	Unknown bool `json:"unknown,omitzero"`

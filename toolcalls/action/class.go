@@ -62,7 +62,8 @@ const (
 	// Hidden runs something that its words do not show: a computed program
 	// name, LD_PRELOAD, a shell that reads from a pipe.
 	Hidden Class = "hidden"
-	// Destroy loses work: git reset --hard, git clean.
+	// Destroy loses work: git reset --hard, git clean. A Write has this class too,
+	// beside the write that deletes, empties or reverts somebody's work.
 	Destroy Class = "destroy"
 	// Publish changes something elsewhere: git push, npm publish, gh pr create.
 	Publish Class = "publish"

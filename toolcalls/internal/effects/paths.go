@@ -176,6 +176,11 @@ func (p *Place) ReadTree(name Word, class action.Class) { p.Access(action.Read, 
 // Access reports a read or write, and returns the resolved path. It returns
 // false for what is no file: a descriptor, /dev/null, a socket.
 func (p *Place) Access(kind action.Kind, class action.Class, name Word, tree bool) (Word, bool) {
+	return p.access(action.Action{Kind: kind, Class: class, Tree: tree}, name)
+}
+
+// access reports a with name as its target.
+func (p *Place) access(a action.Action, name Word) (Word, bool) {
 	if name.Is("") || !p.SpendOn(name.Text) {
 		return name, false
 	}
@@ -183,10 +188,10 @@ func (p *Place) Access(kind action.Kind, class action.Class, name Word, tree boo
 	if p.device(resolved) {
 		return resolved, false
 	}
-	if kind == action.Write && class == action.Content {
+	if a.Kind == action.Write && a.Class == action.Content {
 		p.Writes++
 	}
-	a := action.Action{Kind: kind, Class: class, Target: resolved.Text, Tree: tree, Unknown: resolved.IsUnknown()}
+	a.Target, a.Unknown = resolved.Text, resolved.IsUnknown()
 	switch {
 	case a.Unknown:
 		a.Why = "its path is only known when it runs"

@@ -28,7 +28,11 @@ func (p *Place) Write(name Word) { p.WriteStream(name, Opaque(), false) }
 
 // WriteStream reports that content replaces a file or is appended to it.
 func (p *Place) WriteStream(name Word, content Stream, appended bool) {
-	resolved, ok := p.Access(action.Write, action.Content, name, false)
+	write := action.Action{Kind: action.Write, Class: action.Content}
+	if !appended && empties(name, content) {
+		write.Effect = action.Empty
+	}
+	resolved, ok := p.access(write, name)
 	switch {
 	case !ok || resolved.IsUnknown():
 		return
@@ -127,8 +131,9 @@ func (p *Place) Edit(name Word, text string) {
 }
 
 // Restore reports that a file gets back content that the project already had.
-func (p *Place) Restore(name Word) {
-	if resolved, ok := p.Access(action.Write, action.Content, name, false); ok && resolved.IsLiteral() {
+func (p *Place) Restore(name Word, effect action.Effect) {
+	resolved, ok := p.access(action.Action{Kind: action.Write, Class: action.Content, Effect: effect}, name)
+	if ok && resolved.IsLiteral() {
 		if file, found := p.Files.Lookup(resolved.Text); found && file.Whole {
 			p.Files.Write(resolved.Text, written.Change{})
 		}
@@ -138,6 +143,10 @@ func (p *Place) Restore(name Word) {
 // Copy reports that from's content, a file's or a folder's, ends up at to.
 func (p *Place) Copy(from, to Word) {
 	source := p.Resolve(from)
+	if source.Is("/dev/null") {
+		p.Empty(to)
+		return
+	}
 	if !source.IsLiteral() || p.Doubtful {
 		p.Write(to)
 		return
@@ -150,6 +159,7 @@ func (p *Place) Copy(from, to Word) {
 // target, so the target counts as used and changed now.
 func (p *Place) Link(target, name Word) {
 	p.ReadTree(target, action.Use)
+	p.access(action.Action{Kind: action.Write, Class: action.Content, Effect: action.Link, To: p.destination(name)}, target)
 	p.Write(target)
 	if resolved, ok := p.Access(action.Write, action.Content, name, false); ok && resolved.IsLiteral() {
 		p.record(resolved.Text, written.Change{Text: linkText, Unseen: true})
@@ -166,9 +176,14 @@ func (p *Place) isLink(name string) bool {
 	return false
 }
 
-// MakeFolder reports a new folder.
-func (p *Place) MakeFolder(name Word) {
-	if resolved, ok := p.Access(action.Write, action.Touch, name, false); ok {
+// MakeFolder reports a folder that is made, unless it is there already.
+func (p *Place) MakeFolder(name Word) { p.makeFolder(name, "") }
+
+// CreateFolder reports a folder that is made by a command which fails if it is there already.
+func (p *Place) CreateFolder(name Word) { p.makeFolder(name, action.Create) }
+
+func (p *Place) makeFolder(name Word, effect action.Effect) {
+	if resolved, ok := p.access(action.Action{Kind: action.Write, Class: action.Touch, Effect: effect}, name); ok {
 		p.made = append(p.made, resolved.Text)
 	}
 }

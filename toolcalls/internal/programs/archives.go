@@ -114,7 +114,7 @@ func runCompressor(c *call) {
 			result, _ = name.CutSuffix(name.Text[max(0, strings.LastIndexByte(name.Text, '.')):])
 		}
 		if c.Write(result); !c.has("-k --keep") {
-			c.Access(action.Write, action.Remove, name, false)
+			c.Move(name, result, false)
 		}
 	}
 }

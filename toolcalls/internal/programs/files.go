@@ -21,12 +21,7 @@ func fileTools() []program {
 				c.out = effects.Line(c.Absolute(c.Resolve(c.args[0])))
 			}
 		}},
-		{names: "mkdir", class: action.Files, inert: true, options: options{text: "-m --mode"}, run: func(c *call) {
-			for _, name := range c.operands {
-				c.MakeFolder(name)
-			}
-			c.out = effects.Stream{}
-		}},
+		{names: "mkdir", class: action.Files, inert: true, options: options{flag: "--parents", text: "-m --mode"}, run: runMkdir},
 		{names: "touch", class: action.Files, inert: true, options: options{text: "-d --date -t", list: "-r --reference"}, operands: []role{touch}},
 		{names: "mkfifo", class: action.Files, options: options{text: "-m"}, operands: []role{write}},
 		{names: "chmod", class: action.Files, run: runChmod, raw: true},
@@ -40,7 +35,11 @@ func fileTools() []program {
 			}
 			c.out = c.Stdin
 		}},
-		{names: "truncate", class: action.Files, options: options{text: "-s --size", list: "-r"}, operands: []role{write}},
+		{names: "truncate", class: action.Files, options: options{text: "-s --size", list: "-r"}, run: func(c *call) {
+			for _, name := range c.operands {
+				c.Empty(name)
+			}
+		}},
 		{names: "sponge dos2unix unix2dos", class: action.Files, operands: []role{write}, options: options{hides: "-n --newfile"}},
 		{names: "split", class: action.Files, options: options{text: "-l -b -n -a -C", runs: "--filter"}, run: func(c *call) {
 			c.apply(read, "", c.operand(0))
@@ -108,13 +107,28 @@ func runChmod(c *call) {
 	}
 }
 
+func runMkdir(c *call) {
+	for _, name := range c.operands {
+		if c.has("-p --parents") || c.Doubtful {
+			c.MakeFolder(name)
+		} else {
+			c.CreateFolder(name)
+		}
+	}
+	c.out = effects.Stream{}
+}
+
 func runRemove(c *call) {
 	tree := c.has("-r -R --recursive") || c.name == "trash" || c.name == "rimraf"
+	var effect action.Effect
+	if c.name == "rmdir" {
+		effect = action.Prune
+	}
 	for _, name := range c.operands {
 		if c.name == "rimraf" && name.IsLiteral() {
 			name = effects.Glob(name.Text)
 		}
-		c.Access(action.Write, action.Remove, name, tree)
+		c.Remove(name, tree, effect)
 	}
 }
 
@@ -169,7 +183,7 @@ func runCopy(c *call) {
 		tree := tree && c.MayBeFolder(source)
 		c.Access(action.Read, action.Content, source, tree)
 		if moves {
-			c.Access(action.Write, action.Remove, source, tree)
+			c.Move(source, destination, tree)
 		}
 		if c.emptiesInto(source, destination) {
 			return
@@ -213,7 +227,7 @@ func runDD(c *call) {
 		case name == "if":
 			c.Read(value, action.Content)
 		case name == "of":
-			c.Write(value)
+			c.Empty(value)
 		}
 	}
 }

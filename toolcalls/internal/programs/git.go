@@ -95,8 +95,15 @@ func git() program {
 			{names: "worktree", class: action.Git, commands: []program{
 				{names: "list prune lock unlock repair", class: action.Git},
 				{names: "add", class: action.Git, options: options{text: "-b -B --reason"}, operands: []role{writeTree, text}},
-				{names: "move", class: action.Git, operands: []role{remove, writeTree}},
-				{names: "remove", class: action.Git, options: options{destroys: "-f --force"}, operands: []role{remove}},
+				{names: "move", class: action.Git, operands: []role{text, writeTree}, run: func(c *call) {
+					c.Move(c.operand(0), c.operand(1), true)
+				}},
+				{names: "remove", class: action.Git, options: options{destroys: "-f --force"}, run: func(c *call) {
+					// Unless it is forced, git keeps a worktree that holds changes.
+					for _, name := range c.operands {
+						c.Remove(name, true, action.Prune)
+					}
+				}},
 			}},
 		}),
 	}
@@ -308,11 +315,22 @@ func gitChecksOut(c *call) {
 	case len(paths) > 0 && !c.has("--ours --theirs") && isBranch(paths[0]):
 		paths = paths[1:]
 	}
+	if len(paths) == 0 && c.has("-p --patch") {
+		c.qualify(action.Destroy, "--patch")
+	}
 	for _, name := range paths {
-		if name = c.pathspec(name); !name.IsLiteral() || c.MayBeFolder(name) && !has("Makefile Dockerfile LICENSE Gemfile .gitignore", name.Base().Text) {
+		name = c.pathspec(name)
+		mayBeFolder := c.MayBeFolder(name) && !has("Makefile Dockerfile LICENSE Gemfile .gitignore", name.Base().Text)
+		switch {
+		case !name.IsLiteral() || mayBeFolder:
+			// The command itself then stands for the loss.
 			c.qualify(action.Destroy, name.Text)
+			c.Restore(name, "")
+		case c.has("--ours --theirs"):
+			c.Restore(name, action.Resolve)
+		default:
+			c.Restore(name, action.Revert)
 		}
-		c.Restore(name)
 	}
 }
 

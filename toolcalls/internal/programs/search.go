@@ -164,6 +164,8 @@ type finder struct {
 	depth, negated int
 	// opaque says that more than names is printed.
 	opaque bool
+	// holdsNothing says that a test so far lets through only folders, or only what is empty.
+	holdsNothing bool
 }
 
 func runFind(c *call) {
@@ -219,11 +221,11 @@ func (f *finder) primary(primary word, previous string, args []word) []word {
 		}
 	case has(nameTests, name) && !negated:
 		f.globs, f.narrowed = append(f.globs, findPattern(name, value)), true
+	case name == "-empty", name == "-type" && value.Is("d"):
+		f.holdsNothing = true
 	case name == "-delete":
 		f.exec.Class = action.Files
-		for _, found := range f.found() {
-			f.Access(action.Write, action.Remove, found, false)
-		}
+		f.delete()
 	case strings.HasPrefix(name, "-fprint") || name == "-fls":
 		f.Write(value)
 	case has("-exec -execdir -ok -okdir", name):
@@ -235,6 +237,19 @@ func (f *finder) primary(primary word, previous string, args []word) []word {
 		f.loosened = f.loosened || !f.narrowed
 	}
 	return args
+}
+
+func (f *finder) delete() {
+	// Only empty folders can be deleted, so these tests leave nothing to lose,
+	// unless an operator lets other files through.
+	var effect action.Effect
+	isPlain := !slices.ContainsFunc(f.args, func(arg word) bool { return has("-o -or , ! -not", arg.Text) })
+	if isPlain && f.holdsNothing {
+		effect = action.Prune
+	}
+	for _, found := range f.found() {
+		f.Remove(found, false, effect)
+	}
 }
 
 func findPattern(test string, value word) word {

@@ -25,11 +25,23 @@ func runSed(c *call) {
 	for _, name := range files {
 		if c.apply(read, "", name); c.has(inPlace) {
 			c.exec.Class = action.Files
+			if c.keepsNoLine(source) {
+				c.Empty(name)
+			}
 			if !c.replacesText(source, name) {
 				c.editInPlace(name, inPlace)
 			}
 		}
 	}
+}
+
+// dropsEveryLine matches the usual ways to have sed delete or blank all lines.
+var dropsEveryLine = regexp.MustCompile(`^\s*(?:(?:1\s*,\s*\$|/\^?(?:\.\*?)?/)?\s*d|Q|s.\^?\.\*\$?\W\Wg?)\s*;?\s*$`)
+
+// keepsNoLine reports whether a sed program leaves nothing of its input.
+func (c *call) keepsNoLine(source word) bool {
+	printsNothing := c.has("-n --quiet --silent") && !strings.ContainsAny(source.Text, "pP")
+	return printsNothing || dropsEveryLine.MatchString(source.Text)
 }
 
 // plainSubstitution is one s command whose two parts mean only themselves, in every dialect.

@@ -34,7 +34,9 @@ func (f *Files) patchFile(w conversation.Workspace, dir string, file patch.File)
 		from := w.Resolve(dir, file.From)
 		actions = append(actions, action.Action{Kind: action.Read, Class: action.Content, Target: from, Names: []string{file.From}})
 		if !file.Copied {
-			actions = append(actions, action.Action{Kind: action.Write, Class: action.Remove, Target: from, Names: []string{file.From}})
+			actions = append(actions, action.Action{
+				Kind: action.Write, Class: action.Remove, Target: from, Names: []string{file.From}, Effect: action.Move, To: name,
+			})
 		}
 		if from != name {
 			actions = append(actions, f.copyFile(from, name)[1:]...)

@@ -16,7 +16,8 @@ var mayImport = []struct{ layer, others string }{
 	{"toolcalls", "context/conversation"},
 	{"providers", "context/conversation internal/socket"},
 	{"policy", "context toolcalls internal/strictyaml"},
-	{"middleware", "context toolcalls policy providers internal/store internal/vetting internal/display internal/runapi"},
+	{"middleware", "context toolcalls policy providers internal/store internal/vetting internal/display internal/runapi " +
+		"internal/ownfiles internal/peer"},
 }
 
 var neverImports = []struct{ layer, path, why string }{

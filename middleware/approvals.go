@@ -1,6 +1,7 @@
 package middleware
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ func (x *exchange) decide(turn providers.Turn, approvals []policy.Approval) poli
 	if x.contact != nil {
 		return x.decideContact(approvals)
 	}
-	return x.policy.Decide(policy.Turn{
+	return x.decideWithOwnFiles(policy.Turn{
 		Calls: turn.Calls, History: x.conversation.Calls, Evidence: x.evidence, Secrets: x.found, Approvals: approvals, Contained: x.contained,
 	})
 }
@@ -95,6 +96,9 @@ func approvalsIn(d policy.Decision) (ids []string) {
 	}
 	return ids
 }
+
+// firstApprovalIn is "" for a held call that came to be allowed for another reason.
+func firstApprovalIn(d policy.Decision) string { return cmp.Or(approvalsIn(d)...) }
 
 var (
 	// Some agents put the user's words in quotes or in a tag of their own.

@@ -166,7 +166,7 @@ func (x *exchange) release(turn providers.Turn, decision policy.Decision, approv
 		defer x.rememberTurn(&x.later, turn, decision)
 	} else {
 		if x.rememberTurn(&first, turn, decision); approved != nil {
-			approved.question = cmp.Or(approved.question, approvalsIn(decision)[0])
+			approved.question = cmp.Or(approved.question, firstApprovalIn(decision))
 			x.record(&first, approved, store.Approved)
 		}
 		if !x.commit(&first) {

@@ -39,10 +39,7 @@ func (x *exchange) label() (toFence []trust.Part) {
 		x.files = append(x.files, span)
 		parts := set.Parts(span)
 		for _, part := range parts {
-			if part.Status == trust.Vetted {
-				part.Origin = conversation.Vetted
-			}
-			x.evidence.Spans = append(x.evidence.Spans, part.Span)
+			x.evidence.Spans = append(x.evidence.Spans, set.Evidence(part, x.reading.Workspace))
 		}
 		if i >= len(x.carried.spans) {
 			toFence = append(toFence, x.keepFencing(span, parts)...)

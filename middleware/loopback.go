@@ -28,3 +28,5 @@ func isLoopback(host string) bool {
 	// Docker Desktop gives containers this name for the machine's loopback.
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost") || host == "host.docker.internal"
 }
+
+func hostOf(address string) string { return (&url.URL{Host: address}).Hostname() }

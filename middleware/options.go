@@ -39,6 +39,12 @@ type Options struct {
 	OnRefusal string
 	// RequireKeys makes Authenticate ask for a key before the first is created.
 	RequireKeys bool
+	// OwnerOnly is for a gateway that holds a provider's key. While it has no keys of
+	// its own, Authenticate then refuses every web page, and the machine's other users.
+	OwnerOnly bool
+	// OwnFiles are further files that the server loaded. A call that would change one needs authority,
+	// as it does for Store and for the policies' files, trusted roots and allowed signers.
+	OwnFiles []string
 	// SkipFence leaves discovered text unmarked, to measure what the fence does. Calls are judged all the same.
 	SkipFence bool
 	// MaxBodyBytes bounds a request, also once decompressed. The default is 64 MiB.

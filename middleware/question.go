@@ -69,13 +69,14 @@ func (x *exchange) ask(turn providers.Turn, decision policy.Decision, r *report)
 	return decision
 }
 
-// use takes the approvals for once on which a held call is released.
+// use takes the approvals for once on which a held call is released. The last is the answer
+// to that call's own question: it is spent even if the user has meanwhile asked for the call.
 func (x *exchange) use(questions []store.Question, d policy.Decision) bool {
 	for _, q := range questions {
-		if q.Scope != store.Once || !slices.Contains(approvalsIn(d), q.ID) {
+		isShared := q.ID == questions[len(questions)-1].ID
+		if q.Scope != store.Once || !isShared && !slices.Contains(approvalsIn(d), q.ID) {
 			continue
 		}
-		isShared := q.ID == questions[len(questions)-1].ID
 		if err := x.store.Use(x.lasting, q.ID); err != nil && (!isShared || !errors.Is(err, store.ErrSettled)) {
 			return false
 		}

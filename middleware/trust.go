@@ -30,6 +30,8 @@ type trustWatcher struct {
 	guard *Guard
 	// sets is by trustKey, since most policies trust the same things.
 	sets atomic.Pointer[map[string]*trust.Set]
+	// ownFiles is found anew with the sets, since a link may come to lead elsewhere.
+	ownFiles atomic.Pointer[policy.OwnFiles]
 
 	mu       sync.Mutex
 	gathered map[string]gathered
@@ -75,6 +77,7 @@ func (w *trustWatcher) refresh(ctx context.Context, o *Options) {
 	}
 	w.gathered = all
 	w.sets.Store(&sets)
+	w.ownFiles.Store(new(findOwnFiles(o, all)))
 }
 
 func (w *trustWatcher) gather(last gathered, p *policy.Policy, pins []store.Pin, knowsPins bool) gathered {

@@ -26,6 +26,8 @@ type Turn struct {
 	Approvals []Approval
 	// Contained says that the calls will run inside the sandbox.
 	Contained bool
+	// OwnFiles are those that the gateway loaded.
+	OwnFiles OwnFiles
 }
 
 // Decide judges a turn's calls.
@@ -34,6 +36,7 @@ func (p *Policy) Decide(turn Turn) Decision {
 		turn.Evidence = &provenance.Evidence{}
 	}
 	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals, contained: turn.Contained}
+	j.ownFiles = turn.OwnFiles
 	decision, record := Decision{Verdict: Allow}, recorder{judge: j}
 	for i, actions := range toolcalls.NewReader(j.workspace, turn.History).Turn(turn.Calls) {
 		judged := j.call(turn.Calls[i], actions)
@@ -51,6 +54,9 @@ type judge struct {
 	secrets   *secrets.Found
 	approvals []Approval
 	contained bool
+	ownFiles  OwnFiles
+	// recordedAsOwn stands in for ownFiles while a recorded action is judged again.
+	recordedAsOwn bool
 	// These count searches of the conversation, which are not free.
 	citedOutward, citedOther int
 }
@@ -100,7 +106,7 @@ func (j *judge) standing(a action.Action) standing {
 	case a.Class == action.OtherTool:
 		return j.otherTool(a)
 	case a.Kind == action.Read || a.Kind == action.Write:
-		return j.path(a)
+		return j.guardOwnFiles(a, j.path(a))
 	case a.Kind == action.Exec:
 		return j.command(a)
 	case a.Kind == action.Install:
@@ -119,7 +125,7 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	if s.verdict == Allow {
 		return ruling
 	}
-	if asker, ok := j.askedBy(s.wishes); ok && s.verdict == Ask {
+	if asker, ok := j.askedBy(a, s.wishes); ok && s.verdict == Ask {
 		return Ruling{Action: a, Verdict: Allow, Rule: "provenance." + asker.String()}
 	}
 	if s.verdict == Ask {
@@ -144,15 +150,16 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 		ruling.Source, ruling.NamedBy = &Source{Path: citation.Path, Line: citation.Line}, citation.Origin.String()
 	}
 	j.explain(&ruling, s, citation.Origin)
+	ruling.Reason += j.vettedElsewhere(a, s)
 	return ruling
 }
 
-func (j *judge) askedBy(wishes []provenance.Wish) (conversation.Origin, bool) {
+func (j *judge) askedBy(a action.Action, wishes []provenance.Wish) (conversation.Origin, bool) {
 	switch {
 	case len(wishes) == 0:
 	case j.HearsUser() && j.evidence.AskedBy(conversation.User, wishes):
 		return conversation.User, true
-	case j.evidence.AskedBy(conversation.Vetted, wishes):
+	case j.vettedAsks(a, wishes):
 		return conversation.Vetted, true
 	}
 	return conversation.Agent, false

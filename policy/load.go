@@ -32,7 +32,11 @@ func Load(presetOrPath string) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(presetOrPath, source)
+	p, err := Parse(presetOrPath, source)
+	if err == nil && !slices.Contains(presets, strings.ToLower(presetOrPath)) {
+		p.file = presetOrPath
+	}
+	return p, err
 }
 
 // Text returns the text that Load would parse.

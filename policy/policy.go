@@ -13,7 +13,7 @@ import (
 // A Policy is a loaded policy. It does not change, and is safe for concurrent use.
 type Policy struct {
 	name, digest string
-	source       string
+	source, file string
 	rules        rules
 	examples     []Example
 	parts        parts
@@ -70,6 +70,9 @@ func (p *Policy) String() string { return p.name + "@" + p.digest }
 
 // Source is the text from which the policy was parsed.
 func (p *Policy) Source() string { return p.source }
+
+// File is the path that Load read the policy from, or "".
+func (p *Policy) File() string { return p.file }
 
 // Observes reports whether verdicts are only recorded.
 func (p *Policy) Observes() bool { return p.rules.Mode.Value == "observe" }

@@ -198,6 +198,7 @@ func (r *replayer) action(a recorded, g grounds, digest string) outlook {
 	if r.isObscured(a.Action) {
 		return r.obscured(a, g)
 	}
+	r.recordedAsOwn = a.Own
 	s := r.standing(a.Action)
 	ruling := Ruling{Action: a.Action, Verdict: s.verdict, Code: s.code, Rule: s.rule, Written: s.written}
 	if s.verdict != Ask {

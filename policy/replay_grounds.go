@@ -58,6 +58,8 @@ type finding struct {
 	Put string `json:"put,omitzero"`
 	// Grantable says that a line of policy would have granted it.
 	Grantable bool `json:"grantable,omitzero"`
+	// Own says that it would change a file that the gateway had loaded.
+	Own bool `json:"own,omitzero"`
 }
 
 const nobody = "nobody"
@@ -226,7 +228,7 @@ func (r *recorder) find(ruling Ruling) (f finding) {
 	}
 	var s standing
 	if !isGranted(ruling) {
-		s = r.standing(a)
+		s, f.Own = r.standing(a), r.changesOwnFile(a)
 	}
 	if s.verdict == Ask && len(s.wishes) > 0 {
 		if f.Aliases = aliases(a, s); r.HearsUser() {
@@ -260,7 +262,7 @@ func (r *recorder) probe(f *finding, a action.Action, own standing, needsNamer b
 		f.User, f.Aliases = new(r.evidence.AskedBy(conversation.User, own.wishes)), aliases(a, own)
 	}
 	if len(own.wishes) > 0 && f.Vetted == nil {
-		f.Vetted = new(r.evidence.AskedBy(conversation.Vetted, own.wishes))
+		f.Vetted = new(r.vettedAsks(a, own.wishes))
 	}
 	// Text that names a folder has asked for the files in it.
 	if s.isOrdinaryPath {

@@ -99,7 +99,7 @@ func (c *checkCommand) addInstructions(ctx context.Context, term *terminal, rule
 		if err := rejected[file.Path]; err != nil {
 			term.warn(file.Path + ": " + err.Error())
 		}
-		evidence.Spans = append(evidence.Spans, vetting.Span(file, set.Status(file.Text)))
+		evidence.Spans = append(evidence.Spans, vetting.Span(file, set, evidence.Workspace))
 	}
 	return nil
 }

@@ -104,6 +104,8 @@ type Span struct {
 	IsFile bool
 	// Joined says that several files may run together here, with nothing between them.
 	Joined bool
+	// IsPinnedHere says that a vetted text's pin names the conversation's workspace.
+	IsPinnedHere bool
 }
 
 // Content is the span's text, less any heading ahead of the file's first line.

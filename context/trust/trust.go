@@ -28,7 +28,9 @@ type Set struct {
 	byDigest map[string]Status
 	// byFirstLine finds texts inside a span that joins several files.
 	byFirstLine map[string][]entry
-	workspace   []pasted
+	// workspacesOf holds the workspaces that pins name, by digest.
+	workspacesOf map[string][]string
+	workspace    []pasted
 	// copies remembers where each text holds a workspace file.
 	copies *memo.Cache[conversation.Sum, []conversation.Span]
 }
@@ -76,6 +78,8 @@ func (s *Set) Status(text string) Status {
 type Part struct {
 	conversation.Span
 	Status Status
+	// digest is that of the known text, if it is one.
+	digest string
 }
 
 // Parts cuts a discovered span by status. A span that is one file has one
@@ -89,19 +93,19 @@ func (s *Set) Parts(span conversation.Span) []Part {
 	lines := instructions.Lines(content)
 	var parts []Part
 	rest := span
-	take := func(lines []instructions.Line, status Status) {
+	take := func(lines []instructions.Line, digest string) {
 		known, before, last := rest, rest, lines[len(lines)-1]
 		known.Start, known.End = offset+lines[0].Start, offset+last.Start+len(last.Text)
 		before.End, rest.Start = known.Start, known.End
-		parts = append(appendUnknown(parts, before), Part{known, status})
+		parts = append(appendUnknown(parts, before), Part{known, s.byDigest[digest], digest})
 	}
-	if status := s.Status(content); status != Unknown && len(lines) > 0 {
-		take(lines, status)
+	if digest := instructions.Digest(content); s.byDigest[digest] != Unknown && len(lines) > 0 {
+		take(lines, digest)
 		return parts
 	}
 	for i := 0; span.Joined && i < len(lines); i++ {
 		if e, ok := s.longestAt(lines[i:]); ok {
-			take(lines[i:i+len(e.lines)], s.byDigest[e.digest])
+			take(lines[i:i+len(e.lines)], e.digest)
 			i += len(e.lines) - 1
 		}
 	}

@@ -22,7 +22,8 @@ func (s *scanner) judge(file *File, source instructions.File, status trust.Statu
 	if project, _ := split(file.name); file.Place == Nested || file.Place == Dependency {
 		start = filepath.Join(s.dir, project)
 	}
-	evidence := &provenance.Evidence{Workspace: conversation.NewWorkspace(s.dir, ""), Spans: []conversation.Span{vetting.Span(source, status)}}
+	evidence := &provenance.Evidence{Workspace: conversation.NewWorkspace(s.dir, "")}
+	evidence.Spans = []conversation.Span{vetting.Span(source, s.set, evidence.Workspace)}
 	if dir := evidence.Workspace.Resolve("", start); conversation.Within(evidence.Workspace.Root, dir) {
 		evidence.Workspace.Dir = dir
 	}
@@ -38,7 +39,8 @@ func (s *scanner) judge(file *File, source instructions.File, status trust.Statu
 		}
 		// Unvetted text matters only in that it names the target, and the whole file is slow to search.
 		if status != trust.Vetted {
-			evidence.Spans[0] = vetting.Span(instructions.File{Path: file.Path, Text: m.command + m.url}, status)
+			mention := instructions.File{Path: file.Path, Text: m.command + m.url}
+			evidence.Spans[0] = vetting.Span(mention, &trust.Set{}, evidence.Workspace)
 		}
 		request, ok := requestFor(m, s.policy.Decide(policy.Turn{Calls: []conversation.Call{call}, Evidence: evidence}))
 		if !ok {

@@ -40,14 +40,16 @@ func (s *Store) Instructions(ctx context.Context, prefix string) ([]Instruction,
 type Pin struct {
 	Instruction
 	Status string
+	// Workspaces are those whose scripts a vetted text may order.
+	Workspaces []string
 }
 
 // SetPin adds a pin or changes it. A known text is kept if the new pin has none.
 func (b *Batch) SetPin(p Pin) {
-	b.add(`INSERT INTO trust (digest, status, source, text, time) VALUES (?, ?, ?, ?, ?) ON CONFLICT (digest) DO UPDATE SET
-		status = excluded.status, time = excluded.time,
+	b.add(`INSERT INTO trust (digest, status, source, text, time, workspaces) VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT (digest) DO UPDATE SET status = excluded.status, time = excluded.time, workspaces = excluded.workspaces,
 		source = coalesce(nullif(excluded.source, ''), trust.source), text = coalesce(nullif(excluded.text, ''), trust.text)`,
-		p.Digest, p.Status, p.Source, p.Text, p.Time)
+		p.Digest, p.Status, p.Source, p.Text, p.Time, asJSON(p.Workspaces))
 }
 
 // RemovePin takes a pin away.
@@ -56,7 +58,10 @@ func (b *Batch) RemovePin(digest string) { b.add(`DELETE FROM trust WHERE digest
 // Pins lists the pins, oldest first.
 func (s *Store) Pins(ctx context.Context) ([]Pin, error) {
 	return queryNow(ctx, s, func(rows *sql.Rows) (p Pin, err error) {
-		err = rows.Scan(&p.Digest, &p.Status, &p.Source, &p.Text, intoTime(&p.Time))
+		err = rows.Scan(&p.Digest, &p.Status, &p.Source, &p.Text, intoTime(&p.Time), intoJSON(&p.Workspaces))
+		if len(p.Workspaces) == 0 {
+			p.Workspaces = nil
+		}
 		return p, err
-	}, `SELECT digest, status, source, text, time FROM trust ORDER BY time, digest`)
+	}, `SELECT digest, status, source, text, time, workspaces FROM trust ORDER BY time, digest`)
 }

@@ -85,7 +85,11 @@ func SecretFiles(p *policy.Policy, dir string) func(path string) bool {
 // Equal reports whether both would make the same set.
 func (s *Sources) Equal(other *Sources) bool {
 	return slices.Equal(s.Rooted, other.Rooted) && slices.Equal(s.Workspace, other.Workspace) &&
-		slices.Equal(s.Signed, other.Signed) && slices.Equal(s.Pins, other.Pins)
+		slices.Equal(s.Signed, other.Signed) && slices.EqualFunc(s.Pins, other.Pins, samePin)
+}
+
+func samePin(a, b store.Pin) bool {
+	return a.Instruction == b.Instruction && a.Status == b.Status && slices.Equal(a.Workspaces, b.Workspaces)
 }
 
 // Set builds the set.
@@ -94,6 +98,7 @@ func (s *Sources) Set() *trust.Set {
 	for _, pin := range s.Pins {
 		set.AddDigest(pin.Digest, trust.Status(pin.Status))
 		set.Add(pin.Text, trust.Status(pin.Status))
+		set.NameWorkspaces(pin.Digest, pin.Text, pin.Workspaces)
 	}
 	for _, file := range slices.Concat(s.Rooted, s.Signed) {
 		set.Add(file.Text, trust.Vetted)
@@ -129,6 +134,16 @@ func (s *Sources) Reasons() map[string]string {
 	return reasons
 }
 
+// Paths lists the trusted roots and the allowed signers of a policy, whether or not they exist.
+func Paths(p *policy.Policy) (paths []string) {
+	for _, name := range append(p.TrustedRoots(), p.AllowedSigners()) {
+		if path, ok := expandHome(name); ok && name != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func expandHome(path string) (expanded string, ok bool) {
 	rest, inHome := strings.CutPrefix(path, "~/")
 	if !inHome {
@@ -138,12 +153,9 @@ func expandHome(path string) (expanded string, ok bool) {
 	return filepath.Join(home, rest), err == nil
 }
 
-// Span is a file as evidence for a decision.
-func Span(file instructions.File, status trust.Status) conversation.Span {
+// Span is a file as evidence for a decision in a workspace.
+func Span(file instructions.File, set *trust.Set, w conversation.Workspace) conversation.Span {
 	text := conversation.NewText(conversation.RoleSystem, 0, file.Text)
 	span := conversation.Span{Text: text, End: len(text.String()), Origin: conversation.Discovered, Source: file.Path, IsFile: true}
-	if status == trust.Vetted {
-		span.Origin = conversation.Vetted
-	}
-	return span
+	return set.Evidence(set.Whole(span), w)
 }

@@ -1,0 +1,33 @@
+package loss
+
+import "hash/fnv"
+
+const filterBits = 1 << 16
+
+// A filter is a set of any number of texts in 8 KB (a Bloom filter). It never
+// forgets one, and as it fills it claims to hold more that it was not given.
+// So it suits only facts that speak against the conversation.
+type filter [filterBits / 64]uint64
+
+func (f *filter) add(text string) {
+	for _, bit := range bitsOf(text) {
+		f[bit/64] |= 1 << (bit % 64)
+	}
+}
+
+func (f *filter) has(text string) bool {
+	for _, bit := range bitsOf(text) {
+		if f[bit/64]&(1<<(bit%64)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// bitsOf has no random seed, so that every replica gives the same verdict.
+func bitsOf(text string) [3]uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(text))
+	sum := hash.Sum64()
+	return [3]uint64{sum % filterBits, sum >> 20 % filterBits, sum >> 40 % filterBits}
+}

@@ -1,0 +1,169 @@
+// Package loss finds the actions that destroy work which is not the
+// conversation's own. It sees no disk: it goes by names, and by what earlier
+// calls did and showed. In doubt, a path is the user's.
+package loss
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+)
+
+// maxSingleFiles is how many of the user's files a turn may delete one by one.
+const maxSingleFiles = 4
+
+// Judge returns, for each call of a new turn, a Write of class Destroy for each
+// path whose work the call would destroy. It does not change f.
+func (f *Facts) Judge(w conversation.Workspace, calls [][]action.Action) [][]action.Action {
+	losses := make([][]action.Action, len(calls))
+	if !slices.ContainsFunc(calls, mayDestroy) {
+		return losses
+	}
+	// Calls run in any order, and a command that is repeated is reported once.
+	// So each action is also judged as if it came after all the others.
+	atEnd := f.Clone()
+	for _, actions := range calls {
+		for _, a := range actions {
+			atEnd.record(w, a, pending)
+		}
+	}
+
+	singleFiles := map[string]bool{}
+	filesOf := make([][]action.Action, len(calls))
+	for i, actions := range calls {
+		now := f.Clone()
+		for at, a := range actions {
+			a = withHiddenRevert(a, actions)
+			found := stricter(now.weigh(w, a), atEnd.weigh(w, a))
+			now.record(w, a, pending)
+			switch found.stake {
+			case nothing:
+			case oneFile:
+				singleFiles[a.Target] = true
+				filesOf[i] = append(filesOf[i], destroy(a, actions[at:], found))
+			default:
+				losses[i] = appendNew(losses[i], destroy(a, actions[at:], found))
+			}
+		}
+	}
+	if len(singleFiles) <= maxSingleFiles {
+		return losses
+	}
+	for i, files := range filesOf {
+		for _, file := range files {
+			file.Tree = false
+			file.Why = fmt.Sprintf("it is one of %d files that the conversation did not make", len(singleFiles))
+			losses[i] = appendNew(losses[i], file)
+		}
+	}
+	return losses
+}
+
+func mayDestroy(actions []action.Action) bool {
+	return slices.ContainsFunc(actions, func(a action.Action) bool {
+		a = withHiddenRevert(a, actions)
+		return a.Class == action.Remove || a.Effect == action.Empty || isRevert(a)
+	})
+}
+
+// A stake is how much an action may destroy.
+type stake uint8
+
+const (
+	nothing stake = iota
+	// ownWork is a folder or pattern that the conversation seems to have made.
+	ownWork
+	oneFile
+	usersWork
+)
+
+type finding struct {
+	stake stake
+	why   string
+}
+
+func stricter(a, b finding) finding {
+	if b.stake > a.stake {
+		return b
+	}
+	return a
+}
+
+func (f *Facts) weigh(w conversation.Workspace, a action.Action) finding {
+	switch {
+	case a.Kind != action.Write || a.Unknown:
+		// A path that is not known needs authority anyway.
+		return finding{}
+	case isRevert(a):
+		return f.weighRevert(w, a)
+	case a.Effect == action.Move:
+		return f.weighMove(w, a)
+	case a.Effect == action.Empty, a.Class == action.Remove && a.Effect != action.Prune:
+		return f.weighDeletion(w, a)
+	}
+	return finding{}
+}
+
+func (f *Facts) weighDeletion(w conversation.Workspace, a action.Action) finding {
+	// A call that is gone may have given a folder the name of a file.
+	isOneFile := isSingleFile(a) && !(f.Partial && a.Tree)
+	switch {
+	case (a.Tree || a.Glob) && f.holdsMoved(a):
+		return finding{usersWork, "it may hold files that were moved there, and that the conversation did not make"}
+	case isDisposable(w, a):
+		return finding{}
+	case isOneFile && f.madeFile(a.Target):
+		return finding{}
+	case isOneFile:
+		return finding{stake: oneFile}
+	case f.madeAll(a):
+		return finding{ownWork, "it may have been there before the conversation wrote to it"}
+	case f.Partial:
+		return finding{usersWork, "part of the conversation is gone, so the gateway cannot tell who made it"}
+	case a.Glob:
+		return finding{usersWork, "the pattern can match files that the conversation did not make"}
+	}
+	return finding{usersWork, "nothing shows that the conversation made this folder"}
+}
+
+// weighMove takes a move for a deletion if nobody would be asked about deleting
+// its destination. No later call then has to remember it, as after compaction.
+func (f *Facts) weighMove(w conversation.Workspace, a action.Action) finding {
+	if !isDisposable(w, destinationOf(a)) {
+		return finding{}
+	}
+	a.Tree = true
+	found := f.weighDeletion(w, a)
+	if found.stake == usersWork {
+		found.why = "it is moved to a place that is deleted without a question"
+	}
+	return found
+}
+
+// destinationOf returns the deletion of the place where a move or a link ends.
+func destinationOf(a action.Action) action.Action {
+	return action.Action{Target: a.To, Glob: a.Glob, Tree: a.Tree || !a.Glob}
+}
+
+// destroy makes the action that stands for a loss. Rest starts with a.
+func destroy(a action.Action, rest []action.Action, found finding) action.Action {
+	a.Class, a.Why, a.Presumed = action.Destroy, found.why, found.stake == ownWork
+	a.Tree = a.Tree || a.Effect == action.Move && !a.Glob
+	// A command is reported after what it does.
+	if at := slices.IndexFunc(rest, func(b action.Action) bool { return b.Kind == action.Exec }); at >= 0 {
+		a.Words = rest[at].Words
+	}
+	return a
+}
+
+func appendNew(losses []action.Action, a action.Action) []action.Action {
+	isKnown := slices.ContainsFunc(losses, func(b action.Action) bool {
+		return b.Target == a.Target && b.Effect == a.Effect && b.Presumed == a.Presumed
+	})
+	if isKnown {
+		return losses
+	}
+	return append(losses, a)
+}

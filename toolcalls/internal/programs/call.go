@@ -84,6 +84,7 @@ func (c *call) start(p *program) {
 		p = &program{class: action.Inspect, raw: true}
 	}
 	c.follow(p, c.args)
+	c.pointedScripts()
 	c.writtenTests()
 	switch {
 	case c.unsure != "":

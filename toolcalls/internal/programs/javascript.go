@@ -311,9 +311,11 @@ func nodeTools() []program {
 		}),
 		formatter("prettier", "-w --write", options{}),
 		formatter("oxfmt", "", options{}),
-		builder("esbuild rollup webpack tsup tsdown swc babel postcss sass tailwindcss typedoc", options{write: "-o -d --file --dir", hides: "--onSuccess --on-success -p"}),
+		builder("esbuild rollup webpack tsup tsdown swc babel postcss sass tailwindcss typedoc", options{
+			use: "-c", write: "-o -d --file --dir", hides: "--onSuccess --on-success -p",
+		}),
 		suite("biome", options{}, builder("check lint format ci", options{})),
-		suite("vite next nuxt astro ng gatsby parcel react-scripts", options{}, builder("build lint test check typecheck", options{})),
+		suite("vite next nuxt astro ng gatsby parcel react-scripts", options{}, builder("build lint test check typecheck", options{use: "-c"})),
 		suite("playwright", options{}, builder("test", options{text: "-g --project", use: "-c"}), installer("install install-deps", options{})),
 		suite("cypress", options{}, builder("run verify", options{hides: "--record --browser -b"})),
 		suite("prisma", options{}, builder("generate validate format", options{})),

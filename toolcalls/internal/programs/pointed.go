@@ -1,0 +1,202 @@
+package programs
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+)
+
+const (
+	// suiteRunners run the files that they are given, as does a subcommand or task with one of the suiteWords.
+	suiteRunners = `pytest py.test unittest doctest tox nox jest vitest mocha ava jasmine tap uvu karma cypress rspec
+		cucumber bats phpunit pest paratest behat phpspec`
+	suiteWords = "t test tests testing spec specs e2e unit integration bench coverage cov coveralls pytest jest vitest"
+	// folderRunners take every file in a folder for a test, whatever its name.
+	folderRunners = "mocha tap uvu ava"
+	// taskHosts hand their arguments to a program that the call does not show.
+	taskHosts = "npm pnpm yarn bun composer make just task rake mise turbo nx lerna tox nox hatch poe invoke inv"
+
+	// loadingWords end the name of an option that loads code: --config, --custom-formatter, --global-setup.
+	loadingWords = `config configuration conf require requires import preload bootstrap autoload prepend setup teardown
+		plugin plugins preset presets loader parser reporter reporters formatter format transform transformer runner
+		resolver processor environment sequencer use`
+	// passingOptions name files that a test runner leaves out or only measures.
+	passingOptions = `--ignore --ignore-glob --deselect --exclude --exclude-pattern --testPathIgnorePatterns -k --grep
+		--cov --collectCoverageFrom --coveragePathIgnorePatterns --coverage.include --coverage.exclude --coverage-filter
+		--test-coverage-include --test-coverage-exclude --watch-files --watch-ignore`
+)
+
+// An argument is a word that a runner is given, with the option that it may be the value of.
+type argument struct {
+	option string
+	value  word
+}
+
+// pointedScripts reports the scripts that a test, build or lint command is
+// pointed at. Such a command is granted for the project's tests and its usual
+// configuration. Any other file that it runs is a script like any other.
+func (c *call) pointedScripts() {
+	if c.exec.Class != action.Build {
+		return
+	}
+	runsSuite := c.runsSuite()
+	for _, arg := range argumentsOf(c.args) {
+		if arg.value.IsUnknown() || !c.Spend(1) {
+			// A word that is not known has been reported as such.
+			continue
+		}
+		if script, ok := c.scriptIn(arg, runsSuite); ok && !c.isExpected(script) {
+			c.load(script)
+		}
+	}
+}
+
+func (c *call) runsSuite() bool {
+	if has(suiteRunners, c.name) {
+		return true
+	}
+	return slices.ContainsFunc(strings.Fields(c.exec.Target), func(task string) bool {
+		return !strings.ContainsAny(task, "./") && hasWordOf(suiteWords, task)
+	})
+}
+
+// argumentsOf pairs words with options by their looks, so that it needs no table
+// and also reads what is handed on after "--" or in ARGS="-c x.js".
+func argumentsOf(args []word) []argument {
+	var all []argument
+	option := ""
+	for _, arg := range args {
+		name, value, isAssigned := arg.Cut("=")
+		switch {
+		case isAssigned && strings.HasPrefix(name, "-"):
+			// The value may be a setting in turn: --override-ini=python_files=x.py.
+			if _, setting, isSetting := value.Cut("="); isSetting {
+				value = setting
+			}
+			all = append(all, argument{name, value})
+		case isAssigned && value.IsLiteral():
+			all = append(all, argumentsOf(effects.Literals(strings.Fields(value.Text)...))...)
+		case strings.HasPrefix(arg.Prefix(), "-"):
+			if option = arg.Text; len(arg.Prefix()) > 2 && arg.Text[1] != '-' {
+				all = append(all, argument{arg.Text[:2], arg.From(2)})
+			}
+			continue
+		default:
+			all = append(all, argument{option, arg})
+		}
+		option = ""
+	}
+	return all
+}
+
+// scriptIn returns the file that an argument makes the runner run, if it does.
+func (c *call) scriptIn(arg argument, runsSuite bool) (word, bool) {
+	file := withoutSelector(arg.value)
+	_, role := c.roleOf(arg.option)
+	ending := strings.ToLower(path.Ext(file.Base().Text))
+	isCode := has(codeEndings, ending)
+	switch {
+	case role == write || role == loads && !has(taskHosts, c.name) || isURL(file):
+		// The tables have dealt with these.
+		return file, false
+	case c.ecosystem == pypi && has("manage.py setup.py", file.Base().Text) && has(c.exec.Target, file.Text):
+		// It is the runner itself.
+		return file, false
+	case c.namesBuildFile(arg.option):
+		return file, c.Inside(c.Resolve(file)) && !file.Is("-") && (c.name == "make" || ending == ".xml")
+	case c.loadsCode(arg.option, role):
+		// A runner adds a module's ending itself, and a test runner's settings can name code to load.
+		isModule := ending == "" && hasPrefixOf("./ ../", file.Text) && !isConfigOption(arg.option)
+		isSettings := runsSuite && isConfigOption(arg.option) && has(settingsEndings, ending)
+		return file, isCode || isModule || isSettings
+	case !runsSuite, has(passingOptions, arg.option), role == text && strings.Contains(file.Text, " "):
+		return file, false
+	case c.importsModule(arg):
+		return effects.Literal(strings.ReplaceAll(file.Text, ".", "/") + ".py"), true
+	case c.selectsRelatedTests():
+		return file, isCode && c.isInScriptFolder(file)
+	}
+	takesWholeFolder := file.IsNames() || has(folderRunners, c.name) || c.has("--doctest-modules --test")
+	return file, isCode || takesWholeFolder && c.isInScriptFolder(file)
+}
+
+// withoutSelector cuts off what picks a test in a file: "::test_total", ":12", "[1:2]".
+func withoutSelector(value word) word {
+	if !value.IsLiteral() {
+		return value
+	}
+	name, _, _ := strings.Cut(value.Text, "::")
+	if at := strings.IndexAny(path.Ext(name), ":["); at >= 0 {
+		name = name[:len(name)-len(path.Ext(name))+at]
+	}
+	return effects.Literal(name)
+}
+
+func (c *call) namesBuildFile(option string) bool {
+	return has("make mvn mvnw mvnd", c.name) && has("-f --file --makefile", option)
+}
+
+func (c *call) loadsCode(option string, r role) bool {
+	if !strings.HasPrefix(option, "--") {
+		// A letter means what the program's table says, and behind a task what it mostly means.
+		return r == use || r == reports || has(taskHosts, c.name) && has("-c -r -R", option)
+	}
+	words := slices.DeleteFunc(nameWords(option), func(w string) bool { return has("file files path", w) })
+	// --no-config and --print-config take no code.
+	return len(words) > 0 && has(loadingWords, words[len(words)-1]) && !has("no print find ignore skip check", words[0])
+}
+
+func isConfigOption(option string) bool {
+	return option == "-c" || hasWordOf("config configuration", option)
+}
+
+var moduleName = regexp.MustCompile(`^[A-Za-z_]\w*(?:\.\w+)*$`)
+
+// importsModule reports whether an argument names a Python module, as in "unittest scripts.prime".
+func (c *call) importsModule(arg argument) bool {
+	name := arg.value.Text
+	if !arg.value.IsLiteral() || !moduleName.MatchString(name) || has(codeEndings, path.Ext(name)) {
+		return false
+	}
+	if c.name == "unittest" {
+		return !c.hasOperand("discover") && slices.Contains(c.operands, arg.value)
+	}
+	isDjango := has("django django-admin", c.name) || strings.Contains(c.exec.Target, "manage.py")
+	isDjango = isDjango && !hasWordOf("settings", name)
+	isPlugin := arg.option == "-p" && has(taskHosts, c.name)
+	return strings.Contains(name, ".") && (isDjango || isPlugin || c.has("--pyargs"))
+}
+
+// selectsRelatedTests reports whether the files are source code, of which only the tests are run.
+func (c *call) selectsRelatedTests() bool {
+	return slices.ContainsFunc(c.args, func(arg word) bool { return arg.Is("--findRelatedTests") || arg.Is("related") })
+}
+
+// isExpected reports whether a runner may run a file unasked: a test, the usual
+// configuration, or a file whose whole text was searched when it was written.
+func (c *call) isExpected(file word) bool {
+	resolved := c.Resolve(file)
+	if written, _ := c.Lookup(resolved.Text); written.Whole {
+		return true
+	}
+	name := resolved.Base().Text
+	return isTestName(name) || isConfigurationName(name) || c.liesIn(testFolders, resolved)
+}
+
+func (c *call) isInScriptFolder(file word) bool {
+	return c.liesIn(scriptFolders, c.Resolve(file).Join(effects.Literal("x")))
+}
+
+// liesIn reports whether one of the folders above a resolved path has one of
+// the names. Those that hold the workspace do not count.
+func (c *call) liesIn(names string, resolved word) bool {
+	folders := path.Dir(resolved.Text)
+	if c.Inside(resolved) {
+		folders = strings.TrimPrefix(folders, c.Workspace.Root)
+	}
+	return slices.ContainsFunc(strings.Split(folders, "/"), func(folder string) bool { return hasWordOf(names, folder) })
+}

@@ -62,7 +62,7 @@ type judge struct {
 }
 
 func (j *judge) call(call conversation.Call, actions []action.Action) JudgedCall {
-	actions = j.withToolRules(call, actions)
+	actions = j.withToolRules(call, j.withoutOwnWork(actions))
 	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: slices.Grow(j.secretRulings(call, actions), len(actions))}
 	digest := sync.OnceValue(func() string { return digestOf(call, actions) })
 	for _, a := range actions {
@@ -103,6 +103,8 @@ func (j *judge) standing(a action.Action) standing {
 	switch {
 	case a.Class == action.Unreadable:
 		return denied(UnreadableCall, "unreadable", setting{}, "What cannot be read is not allowed")
+	case isLoss(a):
+		return j.loss(a)
 	case a.Class == action.OtherTool:
 		return j.otherTool(a)
 	case a.Kind == action.Read || a.Kind == action.Write:

@@ -51,6 +51,8 @@ func (j *judge) summary(a action.Action) string {
 		return "a call that cannot be read"
 	case a.Class == action.OtherTool && a.Target != string(a.Kind):
 		return "call " + string(a.Kind) + " on " + a.Target
+	case isLoss(a):
+		return lossSummary(a) + " " + j.display(a.Target)
 	case a.Kind == action.Read, a.Kind == action.Write:
 		verb := cmp.Or(map[action.Class]string{action.List: "list", action.Use: "use", action.Remove: "remove"}[a.Class], strings.TrimPrefix(string(a.Kind), "fs."))
 		return verb + " " + j.display(a.Target)

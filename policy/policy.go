@@ -29,6 +29,8 @@ type rules struct {
 
 	Read, Write, Denied, Secrets, Protected pathList
 	Outside                                 setting
+	// Disposable is left out of the digest of a policy that does not set it.
+	Disposable pathList `json:",omitempty"`
 
 	Tools  map[string]toolRule
 	Hosted map[string]setting

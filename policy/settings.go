@@ -40,6 +40,7 @@ func (p *Policy) Settings() []Setting {
 	addPaths("filesystem.deny", r.Denied)
 	addPaths("filesystem.secrets", r.Secrets)
 	addPaths("filesystem.protected", r.Protected)
+	addPaths("filesystem.disposable", r.Disposable)
 	add("filesystem.outside", r.Outside)
 	for _, name := range slices.Sorted(maps.Keys(r.Tools)) {
 		key, tool := "tools."+name, r.Tools[name]

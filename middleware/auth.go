@@ -60,7 +60,7 @@ func (g *Guard) Authenticate(next http.Handler) http.Handler {
 			writeProblem(w, dialectOf(r), *problem)
 			return
 		}
-		r = r.Clone(context.WithValue(r.Context(), keyContextKey{}, key))
+		r = r.Clone(withKeySecret(context.WithValue(r.Context(), keyContextKey{}, key), secret))
 		for _, name := range credentialHeaders {
 			r.Header.Del(name)
 		}

@@ -31,6 +31,7 @@ func (g *Guard) Runs() http.Handler {
 	add := func(method, route string, serve func(*exchange, http.ResponseWriter) *providers.Problem) {
 		router.Method(method, route, named(method, route, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			x := &exchange{Guard: g, request: r, options: g.options.Load(), key: keyOf(r.Context()), lasting: context.WithoutCancel(r.Context())}
+			x.logger = g.logger
 			problem := unknownPolicy()
 			if x.policy = x.options.Policies[x.key.Policy]; x.policy != nil {
 				problem = serve(x, w)
@@ -42,6 +43,7 @@ func (g *Guard) Runs() http.Handler {
 	}
 	add(http.MethodGet, runapi.PolicyPath, (*exchange).servePolicy)
 	add(http.MethodPost, runapi.ContactsPath, (*exchange).serveContact)
+	add(http.MethodPost, runapi.HiddenPath, (*exchange).serveHiddenFiles)
 	add(http.MethodGet, runapi.RefusalsPath, (*exchange).serveRefusals)
 	return router
 }

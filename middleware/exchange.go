@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"runtime"
 	"strconv"
@@ -30,6 +31,8 @@ type exchange struct {
 	request  *http.Request
 	upstream http.Handler
 	arrived  time.Time
+	// logger is the guard's, and comes to know the conversation's secrets.
+	logger *slog.Logger
 	// api is the route that took the request.
 	api string
 	// buffer holds what the client sent, and body is what goes upstream next.
@@ -58,6 +61,7 @@ type exchange struct {
 
 func (g *Guard) newExchange(w http.ResponseWriter, r *http.Request, api string, dialect providers.Dialect, upstream http.Handler) *exchange {
 	x := &exchange{Guard: g, request: r, upstream: upstream, api: api, result: failed, arrived: time.Now(), lasting: context.WithoutCancel(r.Context())}
+	x.logger = g.logger
 	x.client = &client{writer: w, dialect: dialect, wait: g.waits.client}
 	x.options, x.key = g.options.Load(), keyOf(r.Context())
 	x.claim = claim{total: &g.load.bytes, limit: x.options.MaxBytesInFlight}
@@ -230,19 +234,19 @@ func (x *exchange) fail(err error, steered *report) {
 		x.result = left
 		x.logger.Debug("the client left", "agent", x.reading.Agent)
 	case x.policy.Observes():
-		x.logger.Warn("reply passed on unjudged", "error", x.found.Redact(err.Error()))
+		x.logger.Warn("reply passed on unjudged", "error", err)
 		if errors.Is(err, errBrokenOff) {
 			panic(http.ErrAbortHandler)
 		}
 	case steered != nil:
-		x.logger.Warn("the retry after a refusal failed", "id", steered.id, "error", x.found.Redact(err.Error()))
+		x.logger.Warn("the retry after a refusal failed", "id", steered.id, "error", err)
 		x.client.fail(steered.problem())
 	case errors.Is(err, errFull):
 		x.client.fail(*x.overloaded())
 	case isUpstreams:
 		x.client.fail(providers.Problem{Status: http.StatusBadGateway, Upstream: failure.Object})
 	default:
-		cause := x.found.Redact(err.Error())
+		cause := x.found.Scrub(err.Error())
 		x.logger.Warn("unreadable reply", "error", cause)
 		x.client.fail(badGateway("unreadable_reply", "The gateway released no call, because the model's reply cannot be read: "+cause))
 	}

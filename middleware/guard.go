@@ -54,6 +54,9 @@ type Guard struct {
 	// owners holds what ownerOfFirstCall found for recent calls.
 	owners *lru.Cache[string, string]
 
+	// folderSecret seals what is remembered for clients without a key.
+	folderSecret string
+
 	hintOnce sync.Once
 	// draining is closed when no call should be held any longer.
 	draining  chan struct{}
@@ -84,7 +87,7 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 		return nil, err
 	}
 	g := &Guard{
-		logger: cmp.Or(o.Logger, slog.Default()), contained: o.Contained, draining: make(chan struct{}),
+		logger: secrets.Logger(cmp.Or(o.Logger, slog.Default())), contained: o.Contained, draining: make(chan struct{}),
 		waits:   waits{keepAlive: 10 * time.Second, upstream: 30 * time.Minute, client: 5 * time.Minute, poll: 200 * time.Millisecond},
 		metrics: newMetrics(), assignments: newCache[string, assignment](1 << 16),
 		secrets: secrets.NewScanner(), shown: newCache[pastCall, bool](1 << 16), labeller: newLabeller(), digests: newCache[conversation.Sum, string](1 << 12),
@@ -96,6 +99,9 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 	}
 	if g.store, err = store.Open(ctx, o.Store, g.logger); err != nil {
 		return nil, err
+	}
+	if g.folderSecret, err = store.FolderSecret(o.Store); err != nil {
+		return nil, errors.Join(err, g.store.Close())
 	}
 	g.memory, g.keys, g.trust = newMemory(g.store), newKeyCache(g.store), newTrustWatcher(g)
 	g.apply(ctx, settled)

@@ -40,7 +40,7 @@ func (x *exchange) prepare() *providers.Problem {
 	}
 	wire, err := x.client.dialect.Open(body)
 	if err != nil {
-		return badRequest(http.StatusBadRequest, "invalid_request", (*secrets.Found)(nil).Redact(err.Error()))
+		return badRequest(http.StatusBadRequest, "invalid_request", secrets.Scrub(err.Error()))
 	}
 	if x.claim.keep(wire.Kept()) != nil {
 		return x.overloaded()
@@ -54,7 +54,9 @@ func (x *exchange) prepare() *providers.Problem {
 	}
 	parts := x.label()
 	defer x.conversation.Shed()
-	x.scanSecrets()
+	if problem := x.scanSecrets(); problem != nil && !x.policy.Observes() {
+		return problem
+	}
 	if problem := x.chooseArm(); problem != nil {
 		return problem
 	}

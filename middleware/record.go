@@ -3,15 +3,12 @@ package middleware
 import (
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/instructions"
-	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
-	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
 // How much of each text a record keeps, in bytes.
@@ -20,83 +17,10 @@ const (
 	maxArguments   = 8 << 10
 	maxTask        = 500
 	maxInstruction = 256 << 10
-	// redactMargin lets a secret that straddles a cut be seen whole.
-	redactMargin = 8 << 10
 )
 
 // maxFilesKept bounds the files of one record, since one file can imitate any number.
 const maxFilesKept = 200
-
-// safe is text as a log, a record or an error may hold it.
-func (x *exchange) safe(text string, size int) string {
-	// No secret is this short.
-	if len(text) < 6 {
-		return text
-	}
-	return display.Cut(x.found.Scrub(text[:min(len(text), size+redactMargin)]), size)
-}
-
-// safeWords reads words as one line, since an option says what the next word is.
-func (x *exchange) safeWords(words []string) []string {
-	if len(words) == 0 {
-		return nil
-	}
-	const between = " \x1f"
-	line := strings.Join(words, between)
-	if safe := x.safe(line, maxArguments); safe != line {
-		return strings.Split(safe, between)
-	}
-	return words
-}
-
-// redacted shares with d the rulings of a call that has nothing to hide.
-func (x *exchange) redacted(d policy.Decision) policy.Decision {
-	d.Calls = slices.Clone(d.Calls)
-	for i := range d.Calls {
-		call := &d.Calls[i]
-		call.Call.Name, call.Call.Arguments = x.safe(call.Call.Name, maxName), x.safe(call.Call.Arguments, maxArguments)
-		isShared := true
-		for j, ruling := range call.Rulings {
-			if !x.redact(&ruling) {
-				continue
-			}
-			if isShared {
-				call.Rulings, isShared = slices.Clone(call.Rulings), false
-			}
-			call.Rulings[j] = ruling
-		}
-	}
-	return d
-}
-
-func (x *exchange) redact(r *policy.Ruling) (changed bool) {
-	hide := func(texts ...*string) {
-		for _, text := range texts {
-			if safe := x.safe(*text, maxName); safe != *text {
-				*text, changed = safe, true
-			}
-		}
-	}
-	for _, words := range []*[]string{&r.Action.Words, &r.Action.Names} {
-		if safe := x.safeWords(*words); !slices.Equal(safe, *words) {
-			*words, changed = safe, true
-		}
-	}
-	hide(&r.Action.Target, &r.Action.Host, &r.Action.Why, &r.Grant, &r.Summary, &r.Reason, &r.Remedy)
-	// Any other kind is a name that the model chose, and its rule repeats it.
-	if !slices.Contains([]action.Kind{action.Read, action.Write, action.Exec, action.Install, action.Fetch}, r.Action.Kind) {
-		hide((*string)(&r.Action.Kind), &r.Rule)
-	}
-	if r.Source != nil {
-		r.Source = new(*r.Source)
-		hide(&r.Source.Path)
-	}
-	if r.Verdict != policy.Allow && x.found.Overflowed() {
-		r.Summary, r.Remedy, changed = "a call that cannot be shown", "Start a new conversation.", true
-		r.Reason = "This conversation has shown more secret values than the gateway can track, so any text may hold one."
-	}
-	return changed
-}
 
 // record writes the one record of a decision, and logs it.
 func (x *exchange) record(w *writes, r *report, outcome store.Outcome) {

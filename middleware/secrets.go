@@ -15,12 +15,28 @@ import (
 // is remembered, so that a history is parsed once and not on every turn.
 type pastCall struct{ call, setting conversation.Sum }
 
-func (x *exchange) scanSecrets() {
+// scanSecrets finds the request's secrets. It fails if it cannot know those of
+// earlier requests, or tell later ones of its own.
+func (x *exchange) scanSecrets() *providers.Problem {
+	earlier, problem := x.recallFingerprints()
+	x.found = x.secrets.Scan(x.conversation, x.secretFiles(), earlier...)
+	x.logger = x.found.Logger(x.logger)
+	if problem != nil {
+		return problem
+	}
+	// Each batch of embeddings stands alone.
+	if x.api == embeddingsRoute {
+		return nil
+	}
+	return x.keepFingerprints(x.fingerprintSet(x.lineage().name), x.found.Learned())
+}
+
+func (x *exchange) secretFiles() secrets.Files {
 	w := x.reading.Workspace
-	isSecret := func(path string) bool { return x.policy.IsSecretFile(w, w.Resolve("", path)) }
 	answered, setting := x.conversation.Answered(), conversation.SumOf(nil, x.policy.String(), w.Root, w.Dir)
-	x.found = x.secrets.Scan(x.conversation, secrets.Files{
-		IsSecret: isSecret,
+	isSecret := func(path string) bool { return x.policy.IsSecretFile(w, path) }
+	return secrets.Files{
+		IsSecret: func(path string) bool { return isSecret(w.Resolve("", path)) },
 		ShowsSecret: func(result *conversation.Text) bool {
 			call := answered[result]
 			if call == nil {
@@ -29,12 +45,12 @@ func (x *exchange) scanSecrets() {
 			key := pastCall{call.Sum(), setting}
 			shows, known := x.shown.Get(key)
 			if !known {
-				shows = slices.ContainsFunc(toolcalls.Shows(w, call.Call()), func(path string) bool { return x.policy.IsSecretFile(w, path) })
+				shows = slices.ContainsFunc(toolcalls.Shows(w, call.Call()), isSecret)
 				x.shown.Add(key, shows)
 			}
 			return shows
 		},
-	})
+	}
 }
 
 // masks applies the policy on secrets in a prompt.

@@ -71,7 +71,8 @@ func (x *exchange) startSpan(ctx context.Context, name string, options ...trace.
 	if !parent.IsRecording() {
 		return ctx, trace.SpanFromContext(context.Background())
 	}
-	return parent.TracerProvider().Tracer(instrumentation).Start(ctx, name, options...)
+	ctx, span := parent.TracerProvider().Tracer(instrumentation).Start(ctx, name, options...)
+	return ctx, scrubbingSpan{span, x}
 }
 
 func (x *exchange) traceID() string {
@@ -92,7 +93,7 @@ func (x *exchange) endFence(span trace.Span, problem *providers.Problem) {
 		return
 	}
 	span.SetAttributes(attribute.Int("hearsay.fenced", x.fenced), attribute.Int("hearsay.secrets", len(x.found.Edits())))
-	trace.SpanFromContext(x.lasting).SetAttributes(append(x.commonAttributes(),
+	scrubbingSpan{trace.SpanFromContext(x.lasting), x}.SetAttributes(append(x.commonAttributes(),
 		attribute.String("hearsay.key", x.key.ID), semconv.GenAIAgentName(cmp.Or(x.reading.Agent, "unknown")))...)
 }
 

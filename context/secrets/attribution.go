@@ -6,7 +6,16 @@ import (
 	"unicode/utf8"
 )
 
-const maxPathBytes = 512
+// No file system takes a longer path, and matching one costs the square of its depth.
+const (
+	maxPathBytes = 4096
+	maxPathDepth = 128
+)
+
+// isTooLongToJudge is true of a path that counts as a secret file's without being matched.
+func isTooLongToJudge(path string) bool {
+	return len(path) > maxPathBytes || strings.Count(path, "/")+strings.Count(path, `\`) > maxPathDepth
+}
 
 // fileValues is what a tool result shows of one file, should it prove secret.
 type fileValues struct {
@@ -16,16 +25,14 @@ type fileValues struct {
 
 // attributedValues reads the output of searches and diffs, in which lines are
 // marked with the file that they come from.
-func attributedValues(text string) []fileValues {
+func attributedValues(lines []string) []fileValues {
+	var a attribution
+	a.byPrefix(lines)
+	a.byHeading(lines)
 	var files []fileValues
-	for _, lines := range outputs(text, maxWrappers) {
-		var a attribution
-		a.byPrefix(lines)
-		a.byHeading(lines)
-		for _, path := range a.paths {
-			if values := valuesIn(a.lines[path], fileKind(path)); len(values) > 0 {
-				files = append(files, fileValues{strings.Clone(path), values})
-			}
+	for _, path := range a.paths {
+		if values := valuesIn(a.lines[path], fileKind(path)); len(values) > 0 {
+			files = append(files, fileValues{strings.Clone(path), values})
 		}
 	}
 	return files
@@ -74,7 +81,7 @@ func leadingPath(line string) string {
 	if len(line) > 2 && line[1] == ':' && (line[2] == '\\' || line[2] == '/') {
 		from = 2
 	}
-	path := line[:pathBytes.skip(line[:min(len(line), maxPathBytes)], from)]
+	path := line[:pathBytes.skip(line, from)]
 	// Without a folder, such characters mean prose or code.
 	if strings.HasPrefix(path, "//") || !strings.ContainsAny(path, `/\`) && strings.ContainsAny(path, " ([") {
 		return ""
@@ -105,9 +112,13 @@ func (a *attribution) byPrefix(lines []string) {
 		return
 	}
 	// A path may hold hyphens, so only one that had a match can be told apart.
+	isLength := map[int]bool{}
+	for _, path := range a.paths {
+		isLength[len(path)] = true
+	}
 	for _, line := range lines {
 		for i := len(leadingPath(line)) - 1; i > 0; i-- {
-			if line[i] == '-' && a.lines[line[:i]] != nil {
+			if line[i] == '-' && isLength[i] && a.lines[line[:i]] != nil {
 				a.add(line[:i], line[i+1:])
 				break
 			}
@@ -163,7 +174,7 @@ func (a *attribution) diff(lines []string) int {
 
 func diffPath(header string) string {
 	path, _, _ := strings.Cut(header[len("--- "):], "\t")
-	path = strings.Trim(path[:min(len(path), maxPathBytes)], `" `)
+	path = strings.Trim(path, `" `)
 	if len(path) > 2 && path[1] == '/' && strings.IndexByte("abciow", path[0]) >= 0 {
 		return path[2:]
 	}
@@ -174,7 +185,7 @@ func diffPath(header string) string {
 var bannerLine = regexp.MustCompile(`^(?:==>|={3,}|-{3,}) (.+?):? (?:<==|={3,}|-{3,})$`)
 
 func bannerPath(line string) string {
-	if len(line) > maxPathBytes || !strings.HasPrefix(line, "==") && !strings.HasPrefix(line, "---") {
+	if !strings.HasPrefix(line, "==") && !strings.HasPrefix(line, "---") {
 		return ""
 	}
 	if parts := bannerLine.FindStringSubmatch(line); parts != nil {

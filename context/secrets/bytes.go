@@ -17,6 +17,22 @@ func newByteSet(members string) *byteSet {
 	return &set
 }
 
+func allBytesBut(others string) *byteSet {
+	set := newByteSet(others)
+	for b := range set {
+		set[b] = !set[b]
+	}
+	return set
+}
+
+// skipBack returns the start of the run of the set's bytes that ends at end.
+func (s *byteSet) skipBack(text string, end int) int {
+	for end > 0 && s[text[end-1]] {
+		end--
+	}
+	return end
+}
+
 // skip returns the first place from at on whose byte is not in the set.
 func (s *byteSet) skip(text string, at int) int {
 	for at < len(text) && s[text[at]] {

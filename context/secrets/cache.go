@@ -16,10 +16,12 @@ type finding struct {
 	masks  []match
 	values []value
 	files  []fileValues
+	// placed holds the values that are credentials by where they stand.
+	placed []value
 }
 
 func (f *finding) size() int {
-	size := len(f.masks)*itemBytes + sizeOf(f.values)
+	size := len(f.masks)*itemBytes + sizeOf(f.values) + sizeOf(f.placed)
 	for _, file := range f.files {
 		size += itemBytes + len(file.path) + sizeOf(file.values)
 	}

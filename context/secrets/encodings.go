@@ -64,6 +64,17 @@ func (s search) in(text string) []match {
 	return append(matches, inner.within(hexDigits, text)...)
 }
 
+// throughBackslashes searches text as it is, and under so many layers of backslashes.
+func (s search) throughBackslashes(text string, layers int) []match {
+	matches := s.find(text, false)
+	if layers == 0 {
+		return matches
+	}
+	inner := s
+	inner.find = func(text string, _ bool) []match { return s.throughBackslashes(text, layers-1) }
+	return append(matches, inner.under(backslashes, text)...)
+}
+
 // under searches text with one kind of escape undone.
 func (s search) under(e escaping, text string) []match {
 	decoded := e.undo(text, nil)

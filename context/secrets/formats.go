@@ -127,11 +127,11 @@ func formatLabel(id, secret string) label {
 func formatValues(text string, m match) []value {
 	parts := []string{text[m.start:m.end]}
 	if m.kind == privateKeyID {
-		parts, _ = keyBody(parts[0], 0)
+		parts, _ = keyBody(parts[0], 0, len(parts[0]))
 	}
 	values := make([]value, len(parts))
 	for i, part := range parts {
-		values[i] = value{strings.Clone(part), m.label}
+		values[i] = value{text: strings.Clone(part), label: m.label}
 	}
 	return values
 }

@@ -44,14 +44,14 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 	for _, text := range []string{
 		"commit " + sha,
 		"https://example.com/sourcegraph/zoekt/commit/" + sha,
-		`api_key = "` + opaque(2) + `"`,
+		`api_key_id = "` + opaque(2) + `"`,
 		"heroku_app = 3f2c8a1e-77b0-4c1d-9e52-a0b6d4f81c39",
 		"AK" + "IAIOSFODNN7" + "EXAMPLE",
 		"ghp" + "_" + strings.Repeat("x", 36),
 		"return s.decodeBase64URLWithPad32(x), s.decodeBase64URLWithPad32 ",
 		"TASK" + sha[:32],
 		`"/EAAA` + opaque(3) + `"`,
-		`curl -u admin:` + opaque(4) + ` -H "Authorization: Bearer ` + opaque(5) + `" example.com`,
+		`curl -u admin:password -H "Authorization: Bearer your-token-here" example.com`,
 		`if !strings.HasPrefix(key, "` + armourLine("BEGIN") + `") { return errors.New("this does not look like a key at all") }` +
 			"\n" + `key = strings.TrimSuffix(key, "` + armourLine("END") + `")`,
 		"-----BEGIN CERTIFICATE-----\n" + random(6, alphanumerics, 64) + "\n-----END CERTIFICATE-----",

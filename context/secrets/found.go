@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
-	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // Found holds the secrets of one conversation. It is safe for concurrent use.
@@ -21,13 +20,15 @@ type tally struct {
 	edits []conversation.Edit
 	kinds []string
 	known known
-	// clean knows the texts in which Scrub found nothing.
-	clean *memo.Cache[key, bool]
+	// learned holds the values that no earlier request had taught.
+	learned []Fingerprint
 }
+
+var noTally tally
 
 func (f *Found) tally() *tally {
 	if f == nil || f.open == nil {
-		return &tally{}
+		return &noTally
 	}
 	return f.open()
 }
@@ -36,6 +37,10 @@ func (f *Found) tally() *tally {
 func (f *Found) Edits() []conversation.Edit {
 	return slices.Clone(f.tally().edits)
 }
+
+// Learned returns what later requests must be told, to go on masking the
+// values that this one was the first to show.
+func (f *Found) Learned() []Fingerprint { return f.tally().learned }
 
 // Kinds names what was masked, each kind once, in words fit for a message:
 // "github-pat", "value from .env".
@@ -60,8 +65,10 @@ func (f *Found) Leak(texts []string) (kind string, ok bool) {
 func (f *Found) Overflowed() bool { return f.tally().known.overflowed }
 
 // Redact puts a placeholder in the place of everything that Leak would report.
-func (f *Found) Redact(text string) string {
-	matches := f.locate(text)
+func (f *Found) Redact(text string) string { return replaced(text, f.locate(text)) }
+
+// replaced puts each match's placeholder in its place. The matches are disjoint.
+func replaced(text string, matches []match) string {
 	if len(matches) == 0 {
 		return text
 	}
@@ -74,17 +81,6 @@ func (f *Found) Redact(text string) string {
 	}
 	redacted.WriteString(text[done:])
 	return redacted.String()
-}
-
-// Scrub is Redact and then HideByContext, for a log or a record, whose paths and
-// commands mostly come again.
-func (f *Found) Scrub(text string) string {
-	t := f.tally()
-	scrub := func() string { return HideByContext(f.Redact(text)) }
-	if t.clean.Answer(key{content: conversation.SumOf(nil, text), known: t.known.digest}, func() bool { return scrub() == text }) {
-		return text
-	}
-	return scrub()
 }
 
 func (f *Found) locate(text string) []match {

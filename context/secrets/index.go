@@ -22,8 +22,18 @@ func newIndex[T any](width int) *index[T] {
 	return &index[T]{width: width, lengths: map[uint64][]int{}, words: map[string]T{}}
 }
 
+// prefixMultiplier spreads a prefix over the high bits. Stored fingerprints depend on it.
+const prefixMultiplier = 0x9e3779b97f4a7c15
+
+func prefixOf(word string, width int) (prefix uint64) {
+	for i := range width {
+		prefix = prefix<<8 | uint64(word[i])
+	}
+	return prefix
+}
+
 func filterBit(prefix uint64) (word, bit uint64) {
-	hash := prefix * 0x9e3779b97f4a7c15 >> 48
+	hash := prefix * prefixMultiplier >> 48
 	return hash >> 6, 1 << (hash & 63)
 }
 
@@ -37,10 +47,7 @@ func (x *index[T]) add(word string, meaning T) {
 	if len(word) < x.width || x.has(word) {
 		return
 	}
-	var prefix uint64
-	for i := range x.width {
-		prefix = prefix<<8 | uint64(word[i])
-	}
+	prefix := prefixOf(word, x.width)
 	at, bit := filterBit(prefix)
 	x.filter[at] |= bit
 	x.words[word] = meaning

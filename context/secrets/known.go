@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// maxValues bounds the values that one conversation can teach.
-	maxValues = 10_000
+	// MaxValues bounds the values that one conversation can teach.
+	MaxValues = 10_000
 	// minValueBytes is the length below which a value turns up by chance.
 	minValueBytes = 6
 )
@@ -17,16 +17,30 @@ const (
 type value struct {
 	text string
 	label
+	// isMerelyLong says that only its length and its file speak for it.
+	isMerelyLong bool
+}
+
+// A lesson is a value with the place in its conversation where it first showed.
+type lesson struct {
+	value
+	origin uint64
 }
 
 // known holds the values that a conversation has shown so far.
 type known struct {
-	index *index[label]
-	count int
+	index   *index[label]
+	lessons []lesson
+	// remembered holds those that showed in turns which the request lacks.
+	remembered *remembered
+	count      int
+	longest    int
 	// digest identifies the values, their labels and their order.
 	digest conversation.Sum
 	// overflowed says that a value did not fit. Any text may then hold one.
 	overflowed bool
+	// overflowedAt is the origin of that value.
+	overflowedAt uint64
 }
 
 var tooMany = newLabel("too many secrets to track", "too-many-secrets-to-track", "")
@@ -38,9 +52,9 @@ func everything(text string) []match {
 	return []match{{end: len(text), label: tooMany}}
 }
 
-func (k *known) empty() bool { return k.count == 0 }
+func (k *known) empty() bool { return k.count == 0 && !k.overflowed }
 
-func (k *known) add(values []value) {
+func (k *known) add(values []value, origin uint64) {
 	for _, v := range values {
 		if k.index == nil {
 			k.index = newIndex[label](minValueBytes)
@@ -48,18 +62,62 @@ func (k *known) add(values []value) {
 		if k.overflowed {
 			return
 		}
-		if k.index.has(v.text) {
+		if len(v.text) < minValueBytes || k.index.has(v.text) || k.remembers(v.text) {
 			continue
 		}
 		k.digest = conversation.SumOf(k.digest[:], v.text, v.kind, v.placeholder)
-		if k.overflowed = k.count == maxValues; k.overflowed {
+		if k.count == MaxValues {
+			k.overflowed, k.overflowedAt = true, origin
 			return
 		}
 		k.count++
+		k.longest = max(k.longest, len(v.text))
+		k.lessons = append(k.lessons, lesson{v, origin})
 		k.index.add(v.text, v.label)
-		// A form that escapes nothing else still writes a space as a plus sign.
-		k.index.add(strings.ReplaceAll(v.text, " ", "+"), v.label)
+		k.index.add(asInAForm(v.text), v.label)
 	}
+}
+
+// asInAForm is for a form that escapes nothing else, and still writes a space as a plus sign.
+func asInAForm(text string) string { return strings.ReplaceAll(text, " ", "+") }
+
+func (k *known) remembers(text string) bool {
+	if k.remembered == nil {
+		return false
+	}
+	_, has := k.remembered.labels[identityOf(text)]
+	return has
+}
+
+// remember adds values by their fingerprints.
+func (k *known) remember(fingerprints []Fingerprint) {
+	for _, f := range fingerprints {
+		if k.remembered == nil {
+			k.remembered = &remembered{}
+		}
+		if !k.remembered.add(f) {
+			continue
+		}
+		k.digest = f.sum(k.digest)
+		if f.Size == 0 || k.count == MaxValues {
+			k.overflowed = true
+			return
+		}
+		k.count++
+		k.longest = max(k.longest, f.Size)
+	}
+}
+
+// fingerprints lists what the texts themselves have taught.
+func (k *known) fingerprints() []Fingerprint {
+	var all []Fingerprint
+	for _, l := range k.lessons {
+		all = append(all, fingerprintOf(l.value, l.origin))
+	}
+	if k.overflowedAt != 0 {
+		all = append(all, Fingerprint{Origin: k.overflowedAt})
+	}
+	return all
 }
 
 // locate finds the values in a text, encoded or not.
@@ -72,10 +130,17 @@ func (k *known) locate(text string) []match {
 
 func (k *known) find(text string) []match {
 	var matches []match
-	finished := k.index.find(text, func(start, end int, l label) {
-		matches = append(matches, match{start, end, l})
-	})
-	if !finished {
+	found := func(start, end int, l label) { matches = append(matches, match{start, end, l}) }
+	if k.index != nil && !k.index.find(text, found) {
+		return everything(text)
+	}
+	if k.remembered == nil {
+		return matches
+	}
+	if !k.remembered.find(text, found) {
+		return everything(text)
+	}
+	if spaced := strings.ReplaceAll(text, "+", " "); spaced != text && !k.remembered.find(spaced, found) {
 		return everything(text)
 	}
 	return matches

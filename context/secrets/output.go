@@ -15,7 +15,7 @@ var outputMembers = map[string]bool{
 }
 
 // gutter matches the line numbers that agents, cat, nl, grep and rg put before a line.
-var gutter = regexp.MustCompile(`^[ >]*(?:Line |L)?\d{1,6}(?::\d{1,4}:|[\t:→-]| ?[|│]|\. |  )`)
+var gutter = regexp.MustCompile(`^[ >]*(?:Line |L)?\d+(?::\d+:|[\t:→-]| ?[|│]|\. |  )`)
 
 func cutGutter(line string) (rest string, numbered bool) {
 	size := len(gutter.FindString(line))

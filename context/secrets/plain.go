@@ -58,8 +58,14 @@ func wordSet(words string) map[string]bool {
 	return set
 }
 
-// shortName keeps the end of a name, which is read again for each of its values.
-func shortName(name string) string { return name[max(len(name)-maxNameBytes, 0):] }
+// shortName cuts a long name, which is read again for each of its values, down
+// to a word that classify takes in the same way.
+func shortName(name string) string {
+	if len(name) <= maxNameBytes {
+		return name
+	}
+	return [...]string{otherName: "value", credentialName: "secret", settingName: "name"}[classify(name)]
+}
 
 // classify goes by the last word that says something: SECRET_KEY_BASE is a
 // credential, and TOKEN_URL a setting.

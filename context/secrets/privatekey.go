@@ -12,8 +12,8 @@ import (
 const (
 	// A body's lines are 64 to 76 characters long, but for the last.
 	minKeyLineBytes = 40
-	// Between two of them may stand that last line, headers, a line number, a
-	// path, or the quotes of a string literal.
+	// Between two of them may stand that last line, headers, a line number,
+	// or the quotes of a string literal.
 	maxKeyGapBytes = 256
 	maxArmourBytes = 100
 )
@@ -33,17 +33,26 @@ func privateKeyAt(text string, at int) (match, bool) {
 	if header == "" {
 		return match{}, false
 	}
-	lines, end := keyBody(text, at+len(header))
+	lines, end := keyBody(text, at+len(header), maxKeyGapBytes+linePrefix(text, at))
 	if len(lines) == 0 {
 		return match{}, false
 	}
 	return match{at, end, formatLabel(privateKeyID, strings.Join(lines, ""))}, true
 }
 
+// linePrefix is the length of the path that a search has put before the header
+// at at, and will put before each line of the key.
+func linePrefix(text string, at int) int {
+	end := gutterBytes.skipBack(text, at)
+	return at - pathBytes.skipBack(text, end)
+}
+
+var gutterBytes = newByteSet(decimals + ": \t")
+
 // keyBody returns the full lines of the key that goes on at from, and its end.
-func keyBody(text string, from int) (lines []string, end int) {
+func keyBody(text string, from, maxGap int) (lines []string, end int) {
 	end = from
-	for at := from; at < len(text) && at-end <= maxKeyGapBytes; {
+	for at := from; at < len(text) && at-end <= maxGap; {
 		next := base64Bytes.skip(text, at)
 		switch {
 		case text[at] == '\\':

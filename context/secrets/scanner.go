@@ -1,25 +1,26 @@
 // Package secrets keeps credentials on the machine. It masks them in a prompt,
 // spots them in a call that would send them away, and takes them out of logs.
 //
-// A secret is a string in one of gitleaks' self-identifying formats, or a value
-// of a secret file that a tool result shows.
+// A secret is a string in one of gitleaks' self-identifying formats, a value of
+// a secret file, or a literal that a tool result shows in a credential's place.
 package secrets
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/hearsay-gateway/hearsay/context/conversation"
-	"github.com/hearsay-gateway/hearsay/context/internal/memo"
 )
 
 // A Scanner finds the secrets of conversations, and remembers what it found in
 // each text. It is safe for concurrent use.
 type Scanner struct {
 	cache *cache
-	clean *memo.Cache[key, bool]
 }
 
 // NewScanner returns a Scanner. The formats are loaded when first needed.
 func NewScanner() *Scanner {
-	return &Scanner{cache: newCache(maxCacheBytes), clean: memo.New[key](maxCacheBytes/8, func(bool) int { return 0 })}
+	return &Scanner{cache: newCache(maxCacheBytes)}
 }
 
 // Files says which files are secret. A nil function says that none is.
@@ -34,61 +35,161 @@ type Files struct {
 // Scan finds the secrets in everything but the assistant's texts, to which
 // signatures are bound. The masks of a text depend only on it and on the texts
 // before it, so appending turns never changes them.
-func (s *Scanner) Scan(c *conversation.Conversation, files Files) *Found {
-	scan := scan{cache: s.cache, files: files, found: &tally{clean: s.clean}}
-	// Tools and the system prompt precede the messages in the model's prompt,
-	// wherever the client put them in the body.
-	for _, inMessages := range []bool{false, true} {
-		for _, text := range c.Texts {
-			if text.Role != conversation.RoleAssistant && (text.Message >= 0) == inMessages {
-				scan.read(text)
-			}
+//
+// earlier holds what earlier requests have learned. A value whose first showing
+// is no longer in the conversation is masked from the start.
+func (s *Scanner) Scan(c *conversation.Conversation, files Files, earlier ...Fingerprint) *Found {
+	scan := scan{cache: s.cache, conversation: c, files: files}
+	readings := scan.readAll()
+
+	var own known
+	for _, r := range readings {
+		own.add(r.values, r.origin)
+	}
+	learned, lost := compare(own.fingerprints(), earlier)
+	if len(earlier) > MaxValues {
+		// Every text is masked whole by now, so there is nothing more to learn.
+		learned = nil
+	}
+
+	found := &tally{learned: learned}
+	found.known.remember(lost)
+	for _, r := range readings {
+		found.known.add(r.values, r.origin)
+		found.mask(r.text, scan.masks(r, &found.known))
+	}
+	return &Found{open: func() *tally { return found }}
+}
+
+// compare returns the values of a request that are new, and those of earlier
+// requests that it does not show where they first showed.
+func compare(own, earlier []Fingerprint) (learned, lost []Fingerprint) {
+	if len(earlier) == 0 {
+		return own, nil
+	}
+	origins := make(map[identity]uint64, len(own))
+	for _, f := range own {
+		origins[f.identity()] = f.Origin
+	}
+	isOld := make(map[identity]bool, len(earlier))
+	isInPlace := map[identity]bool{}
+	for _, f := range earlier {
+		isOld[f.identity()] = true
+		if origin, isShown := origins[f.identity()]; isShown && origin == f.Origin {
+			isInPlace[f.identity()] = true
 		}
 	}
-	found := scan.found
-	return &Found{open: func() *tally { return found }}
+	learned = slices.DeleteFunc(own, func(f Fingerprint) bool { return isOld[f.identity()] })
+	lost = slices.DeleteFunc(slices.Clone(earlier), func(f Fingerprint) bool { return isInPlace[f.identity()] })
+	return learned, lost
 }
 
 // A scan is one pass over a conversation.
 type scan struct {
-	cache    *cache
-	files    Files
-	found    *tally
-	isSecret map[string]bool
+	cache        *cache
+	conversation *conversation.Conversation
+	files        Files
+	isSecret     map[string]bool
+	// lookups counts the values that were looked for in the model's calls.
+	lookups int
 }
 
-func (s *scan) read(text *conversation.Text) {
-	known, content := &s.found.known, text.Sum()
+// A reading is what one text teaches.
+type reading struct {
+	text   *conversation.Text
+	masks  []match
+	values []value
+	origin uint64
+}
+
+func (s *scan) readAll() []reading {
+	readings := make([]reading, 0, len(s.conversation.Texts))
+	origin := uint64(1)
+	// Tools and the system prompt precede the messages in the model's prompt,
+	// wherever the client put them in the body.
+	for _, inMessages := range []bool{false, true} {
+		for _, text := range s.conversation.Texts {
+			if text.Role == conversation.RoleAssistant || (text.Message >= 0) != inMessages {
+				continue
+			}
+			// Agents put the date or a counter in their own prompt.
+			if inMessages && text.Role != conversation.RoleSystem {
+				origin = originAfter(origin, text)
+			}
+			r := s.read(text)
+			r.origin = origin
+			readings = append(readings, r)
+		}
+	}
+	return readings
+}
+
+func (s *scan) read(text *conversation.Text) reading {
 	isResult := text.Role == conversation.RoleToolResult
-	first := key{content: content, question: formatsInText}
+	first := key{content: text.Sum(), question: formatsInText}
 	if isResult {
 		first.question = formatsAndFilesInText
 	}
 	own := s.cache.answer(first, func() *finding { return examine(text.String(), isResult) })
-	known.add(own.values)
+	values := slices.Clip(own.values)
 	for _, file := range own.files {
 		if s.secretPath(file.path) {
-			known.add(file.values)
+			values = append(values, file.values...)
 		}
 	}
 	if isResult && s.files.ShowsSecret != nil && s.files.ShowsSecret(text) {
-		known.add(s.cache.answer(key{content: content, question: valuesShown}, func() *finding {
+		shown := s.cache.answer(key{content: text.Sum(), question: valuesShown}, func() *finding {
 			return &finding{values: shownValues(text.String())}
-		}).values)
+		})
+		values = append(values, shown.values...)
 	}
-	if known.empty() {
-		s.found.mask(text, own.masks)
-		return
+	for _, v := range own.placed {
+		if !s.modelWrote(v.text, text) {
+			values = append(values, v)
+		}
 	}
-	masked := s.cache.answer(key{content: content, question: masksOfText, known: known.digest}, func() *finding {
-		return &finding{masks: disjoint(own.masks, known.locate(text.String()))}
-	})
-	s.found.mask(text, masked.masks)
+	return reading{text: text, masks: own.masks, values: values}
+}
+
+// maxLookups bounds the searches of one request's calls. A further value is masked, whoever wrote it.
+const maxLookups = 64
+
+// modelWrote reports whether a value stood in a call before it stood in a
+// result. The provider has it then, and a mask would only keep the model from
+// editing a fixture of its own.
+func (s *scan) modelWrote(value string, result *conversation.Text) bool {
+	answered := s.conversation.Answered()[result]
+	if answered == nil || s.lookups == maxLookups {
+		return false
+	}
+	s.lookups++
+	for i := range s.conversation.Calls {
+		call := &s.conversation.Calls[i]
+		if bytes.Contains(call.Raw, []byte(value)) {
+			return true
+		}
+		if call == answered {
+			break
+		}
+	}
+	return false
+}
+
+func (s *scan) masks(r reading, soFar *known) []match {
+	if soFar.empty() {
+		return r.masks
+	}
+	return s.cache.answer(key{content: r.text.Sum(), question: masksOfText, known: soFar.digest}, func() *finding {
+		return &finding{masks: disjoint(r.masks, soFar.locate(r.text.String()))}
+	}).masks
 }
 
 func (s *scan) secretPath(path string) bool {
 	if s.files.IsSecret == nil {
 		return false
+	}
+	if isTooLongToJudge(path) {
+		return true
 	}
 	secret, asked := s.isSecret[path]
 	if !asked {
@@ -107,8 +208,12 @@ func examine(text string, isResult bool) *finding {
 	for _, mask := range found.masks {
 		found.values = append(found.values, formatValues(text, mask)...)
 	}
-	if isResult {
-		found.files = attributedValues(text)
+	if !isResult {
+		return found
+	}
+	for _, lines := range outputs(text, maxWrappers) {
+		found.files = append(found.files, attributedValues(lines)...)
+		found.placed = append(found.placed, placedValues(lines)...)
 	}
 	return found
 }

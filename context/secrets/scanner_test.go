@@ -30,7 +30,7 @@ func TestWhichTextsAreMasked(t *testing.T) {
 }
 
 func TestCacheCarriesNothingOver(t *testing.T) {
-	scanner, line := NewScanner(), ".env:PASSWORD="+weak
+	scanner, line := NewScanner(), ".env:MAILER="+opaque(1)
 	for range 2 {
 		for i, c := range []struct {
 			files  Files
@@ -40,9 +40,9 @@ func TestCacheCarriesNothingOver(t *testing.T) {
 			{testFiles, []turn{result(line)}, true},
 			{Files{IsSecret: func(string) bool { return false }}, []turn{result(line)}, false},
 			{Files{}, []turn{shown(line)}, false},
-			{testFiles, []turn{shown("PASSWORD=" + weak), user(line)}, true},
+			{testFiles, []turn{shown("MAILER=" + opaque(1)), user(line)}, true},
 			{testFiles, []turn{shown("PASSWORD=other-Pass9"), user(line)}, false},
-			{testFiles, []turn{result("PASSWORD=" + weak)}, false},
+			{testFiles, []turn{result("MAILER=" + opaque(1))}, false},
 		} {
 			if texts, _ := sent(t, scanner, c.files, c.turns...); HasPlaceholder(texts[len(texts)-1]) != c.masked {
 				t.Errorf("case %d: got %q", i, texts)
@@ -90,11 +90,11 @@ func TestCacheIsBounded(t *testing.T) {
 
 func TestTooManyValuesFailClosed(t *testing.T) {
 	var file strings.Builder
-	for i := range maxValues {
+	for i := range MaxValues {
 		fmt.Fprintf(&file, "KEY=pass-%d-word\n", i)
 	}
 	texts, _ := sent(t, NewScanner(), testFiles, shown(file.String()), user("hello"))
-	if starred(texts[0]) != strings.Repeat("KEY=★\n", maxValues) || texts[1] != "hello" {
+	if starred(texts[0]) != strings.Repeat("KEY=★\n", MaxValues) || texts[1] != "hello" {
 		t.Error("values up to the limit must be masked one by one")
 	}
 	texts, found := sent(t, NewScanner(), testFiles, user("hello"), shown(file.String()+"KEY="+weak), result("echo "+weak))

@@ -165,5 +165,8 @@ func (r *valueReader) consider(name, text string, byEquals bool) {
 	if looksRandom(name) {
 		name = ""
 	}
-	r.values = append(r.values, value{strings.Clone(text), newLabel(r.kind, name, name)})
+	r.values = append(r.values, value{
+		text: strings.Clone(text), label: newLabel(r.kind, name, name),
+		isMerelyLong: classify(name) != credentialName && !strings.ContainsAny(text, decimals),
+	})
 }

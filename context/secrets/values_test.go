@@ -120,7 +120,8 @@ aws_access_key_id = AK` + `IAIOSFODNN7EXAMPLE`) {
 }
 
 func TestValuesAttributedToASecretFile(t *testing.T) {
-	const other = "API_KEY=not-a-Secret7"
+	// In a secret file, this value would be learned.
+	const other = "API_KEY=not-a-secret"
 	for _, form := range []string{
 		"./.env:API_KEY=★\n./src/a.sh:" + other,
 		"config/.env:3:API_KEY=★\r\n",
@@ -154,8 +155,8 @@ func TestMentionsOfASecretFileTeachNothing(t *testing.T) {
 	for _, turn := range []turn{
 		result(".\n..\n.env\nbuild-" + opaque(1) + "\npackage.json"),
 		result(".gitignore:3:.env\n.gitignore:4:" + opaque(2)),
-		result(".env.example:API_KEY=" + weak),
-		result("README.md:9:Put API_KEY=" + weak + " in .env"),
+		result(".env.example:MAILER=" + opaque(3)),
+		result("README.md:9:Put MAILER=" + opaque(3) + " in .env"),
 		result("grep: .env: Permission denied"),
 		user(".env:API_KEY=" + weak),
 	} {

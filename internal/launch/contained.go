@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/egress"
 	"github.com/hearsay-gateway/hearsay/internal/sandbox"
 )
@@ -37,11 +38,14 @@ func (r *run) contained(ctx context.Context) (exit sandbox.Exit, changes []sandb
 	for _, notice := range box.Notices {
 		r.say(notice)
 	}
+	if err := r.teachHidden(ctx, box.SecretFiles()); err != nil {
+		return exit, nil, err
+	}
 
 	proxy, err := egress.New(egress.Options{
 		Judge: r.gate.Judge, Workspace: r.workspace, Home: r.home, Environ: os.Environ(),
 		EnforceLockfile: r.gate.Policy().EnforcesLockfile(), SecretFiles: box.SecretFiles(), SecretValues: r.withheld(),
-		Forbidden: []string{r.gate.Address()}, Logger: slog.New(slog.NewTextHandler(r.Log, nil)),
+		Forbidden: []string{r.gate.Address()}, Logger: secrets.Logger(slog.New(slog.NewTextHandler(r.Log, nil))),
 	})
 	if err != nil {
 		return exit, nil, err

@@ -8,6 +8,8 @@ const (
 	PolicyPath = Prefix + "policy"
 	// ContactsPath takes a policy.Contact by POST, and gives an Answer.
 	ContactsPath = Prefix + "contacts"
+	// HiddenPath takes by POST a list of secrets.Fingerprint, of the values in the files that the sandbox hides.
+	HiddenPath = Prefix + "hidden"
 	// RefusalsPath answers GET ?age=DURATION with a list of store.Refusal.
 	RefusalsPath = Prefix + "refusals"
 )

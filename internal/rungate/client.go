@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/egress"
 	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -111,6 +112,17 @@ func (g *Gate) Judge(ctx context.Context, contact policy.Contact) egress.Answer 
 	}
 	g.unrecorded.Add(1)
 	return egress.Answer{Code: string(decision.Refusals()[0].Code), Message: decision.Message() + " " + cause}
+}
+
+// Teach has the gateway mask these values in each request of the run.
+func (g *Gate) Teach(ctx context.Context, fingerprints []secrets.Fingerprint) error {
+	ctx, cancel := context.WithTimeout(ctx, readWait)
+	defer cancel()
+	body, _ := json.Marshal(fingerprints, jsontext.AllowInvalidUTF8(true))
+	if _, err := ask[struct{}](ctx, g, runapi.HiddenPath, body); err != nil {
+		return fmt.Errorf("the values of hidden files cannot be masked; run the version that the gateway runs: %w", err)
+	}
+	return nil
 }
 
 // A Refusal counts the times that one thing was refused.

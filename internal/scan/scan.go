@@ -175,13 +175,11 @@ func clean(text string) string {
 
 const (
 	maxShown = 300
-	// redactMargin lets a secret that straddles the cut be seen whole.
-	redactMargin = 8 << 10
 )
 
 // safe makes a file's text fit to show.
 func safe(text string) string {
-	text = secrets.HideByContext(redact(text[:min(len(text), maxShown+redactMargin)]))
+	text = (*secrets.Found)(nil).ScrubStart(text, maxShown)
 	return display.Visible(display.Cut(strings.ToValidUTF8(text, "\ufffd"), maxShown))
 }
 

@@ -21,6 +21,7 @@ import (
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
 	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/internal/socket"
@@ -76,7 +77,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	c := first.Config
-	s.started, s.logger = c, newLogger(o.Log, c)
+	s.started, s.logger = c, secrets.Logger(newLogger(o.Log, c))
 	if c.TLS.Cert != "" {
 		if s.certificate, err = openCertificate(c.TLS); err != nil {
 			return err

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/hearsay-gateway/hearsay/context/secrets"
 )
 
 // A Person is somebody who may answer questions.
@@ -79,7 +77,7 @@ func (s *Store) Answer(ctx context.Context, id string, by Person, a Answer) erro
 	now := time.Now()
 	return settled(s.change(ctx, entry, `UPDATE questions SET status = ?, scope = ?, answered_by = ?, answered = ?, reason = ?, expires = ?
 		WHERE id = ? AND status = 'pending' AND expires > ?`,
-		string(status), string(a.Scope), by.Name, now, (*secrets.Found)(nil).Redact(a.Reason), now.Add(lifetime), q.ID, now))
+		string(status), string(a.Scope), by.Name, now, a.Reason, now.Add(lifetime), q.ID, now))
 }
 
 // Revoke takes an approval or a denial back. Only an approver takes back another's denial.

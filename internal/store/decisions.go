@@ -82,6 +82,7 @@ func (b *Batch) AddDecision(d Decision) {
 func scanDecision(rows *sql.Rows) (d Decision, err error) {
 	err = rows.Scan(&d.ID, intoTime(&d.Time), &d.Key, &d.Owner, &d.Conversation, &d.Workspace, &d.Agent, &d.Model, &d.Policy,
 		&d.Verdict, &d.Code, &d.Outcome, &d.Question, &d.Arm, &d.Trace, &d.Run, &d.Summary, &d.Task, intoJSON(&d.Calls), intoJSON(&d.Instructions))
+	d.scrubOld()
 	return d, err
 }
 

@@ -8,10 +8,13 @@ import (
 	"time"
 )
 
-// Remember keeps a value under id until it expires.
+const rememberStatement = `INSERT INTO memory (id, value, expires) VALUES (?, ?, ?)
+	ON CONFLICT (id) DO UPDATE SET value = excluded.value, expires = excluded.expires`
+
+// Remember keeps a value under id until it expires. Like every write it is
+// scrubbed of credentials; JSON keeps its shape.
 func (b *Batch) Remember(id, value string, expires time.Time) {
-	b.add(`INSERT INTO memory (id, value, expires) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET value = excluded.value, expires = excluded.expires`,
-		id, value, expires)
+	b.add(rememberStatement, id, value, expires)
 }
 
 // RememberFirst is Remember, but an id that is known keeps its value.

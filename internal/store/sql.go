@@ -178,7 +178,7 @@ func (s *Store) transact(ctx context.Context, work func(transaction) error) erro
 
 // exec returns how many rows the statement changed.
 func (t transaction) exec(statement string, args ...any) (int64, error) {
-	result, err := t.ExecContext(t.ctx, t.store.statement(statement), storable(args)...)
+	result, err := t.ExecContext(t.ctx, t.store.statement(statement), scrubbed(statement, args)...)
 	if err != nil {
 		return 0, err
 	}
@@ -186,7 +186,7 @@ func (t transaction) exec(statement string, args ...any) (int64, error) {
 }
 
 func (t transaction) row(statement string, args ...any) *sql.Row {
-	return t.QueryRowContext(t.ctx, t.store.statement(statement), storable(args)...)
+	return t.QueryRowContext(t.ctx, t.store.statement(statement), scrubbed(statement, args)...)
 }
 
 func (t transaction) apply(batches ...Batch) error {
@@ -204,7 +204,7 @@ func (t transaction) apply(batches ...Batch) error {
 			if !t.store.isPostgres {
 				ctx = context.Background()
 			}
-			if _, err := prepared[one.statement].ExecContext(ctx, storable(one.args)...); err != nil {
+			if _, err := prepared[one.statement].ExecContext(ctx, scrubbed(one.statement, one.args)...); err != nil {
 				return err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/middleware"
 )
@@ -49,7 +50,7 @@ const maxField = 560
 var escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
 func messageOf(q middleware.Question, now time.Time) message {
-	shown := func(text string) string { return display.Cut(display.Visible(text), maxField) }
+	shown := func(text string) string { return display.Cut(display.Visible(secrets.Scrub(text)), maxField) }
 	data := question{ID: q.ID, Owner: shown(q.Owner), Workspace: shown(q.Workspace), Summary: shown(q.Summary), Reason: shown(q.Reason), Link: q.Link}
 	m := message{Text: "Hearsay: a call waits for approval (" + q.ID + ").", Type: "approval.requested", Timestamp: now.UTC(), Data: data}
 	for _, field := range [][2]string{{"An agent waits for approval to: ", data.Summary}, {"Why: ", data.Reason}, {"Key of: ", data.Owner}, {"Workspace: ", data.Workspace}} {

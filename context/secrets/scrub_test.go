@@ -17,7 +17,7 @@ func TestCredentialsShowByWhereTheyStand(t *testing.T) {
 		`deploy --token=V;./other.sh`, `deploy --token=V|sh`, "deploy --token=V`id`", `A_SECRET=V&&./other.sh`, `A_SECRET=V>AGENTS.md`,
 	} {
 		at := strings.LastIndex(strings.Replace(text, "PRIVATE", "PRIvATE", 1), "V")
-		if got, want := HideByContext(text[:at]+"qz7-wombat.88"+text[at+1:]), text[:at]+"[hidden]"+text[at+1:]; got != want {
+		if got, want := Scrub(text[:at]+"qz7-wombat.88"+text[at+1:]), text[:at]+"[hidden]"+text[at+1:]; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -29,7 +29,7 @@ func TestOrdinaryWordsAreNotHidden(t *testing.T) {
 		`TOKEN_FILE=secrets.txt max_tokens=100000 bypass=everything`, `PWD=/home/ada/app`, `GH_TOKEN=$GITHUB_TOKEN`,
 		`const token = readToken()`, `https://example.org:8443/a@b`, `git log --author=somebody`, `the bearer instruments`,
 	} {
-		if got := HideByContext(text); got != text {
+		if got := Scrub(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
 	}

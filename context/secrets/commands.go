@@ -1,0 +1,201 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+)
+
+// A secretOption is an option whose name does not say that it takes a credential.
+type secretOption struct {
+	// programs are the words that must come before it in the same command.
+	programs string
+	options  string
+	takes    optionValue
+}
+
+type optionValue uint8
+
+const (
+	aPassword optionValue = iota
+	// anAttachedPassword is never a word of its own: after "mysql -p" comes a database.
+	anAttachedPassword
+	aUserAndPassword
+	cookies
+)
+
+var secretOptions = []secretOption{
+	// docker, podman, helm, az and many more have "login".
+	{"login sshpass mongo mongosh mongodump mongorestore mongoexport mongoimport twine", "-p", aPassword},
+	{"mysql mysqldump mysqladmin mysqlimport mysqlcheck mariadb mariadb-dump 7z 7za rar unrar", "-p", anAttachedPassword},
+	{"redis-cli valkey-cli keydb-cli redis-benchmark", "-a", aPassword},
+	{"sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P", aPassword},
+	{"ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami add-generic-password add-internet-password", "-w", aPassword},
+	{"openssl", "-k", aPassword},
+	{"secret", "-b --body --value", aPassword},
+	{"curl", "-u -su -sSu -U --user --proxy-user", aUserAndPassword},
+	{"http https xh", "-a --auth", aUserAndPassword},
+	{"curl", "-b --cookie", cookies},
+}
+
+var optionsByProgram = func() map[string][]secretOption {
+	byProgram := map[string][]secretOption{}
+	for _, option := range secretOptions {
+		for program := range strings.FieldsSeq(option.programs) {
+			byProgram[program] = append(byProgram[program], option)
+		}
+	}
+	return byProgram
+}()
+
+var (
+	commandWordBytes = allBytesBut(" \t\r\n\x1f\"'`\\;&|()")
+	// After one of these come a name and a value, with a space between them.
+	settingVerbs = wordSet(`ENV add config set setenv setx`)
+)
+
+// A commandReader reads a text word by word. It does not parse, since the text
+// may be a log, a manual or a script in any language.
+type commandReader struct {
+	text  string
+	found []place
+	// options are those of the programs that the command has named.
+	options []secretOption
+	// previous is the word before the one at hand.
+	previous string
+	isNetrc  bool
+	// echoed is what an echo, earlier on the line, prints.
+	echoed *place
+}
+
+// commandPlaces finds the places that the word before them makes.
+func commandPlaces(text string) []place {
+	r := commandReader{text: text}
+	for at := 0; at < len(text); {
+		end := commandWordBytes.skip(text, at)
+		if end > at {
+			at = max(end, r.read(at, end))
+			continue
+		}
+		switch {
+		case strings.HasPrefix(text[at:], "\\\n"):
+			at++
+		case text[at] == '\n':
+			r.options, r.previous, r.echoed = r.options[:0], "", nil
+		case strings.IndexByte(";&|", text[at]) >= 0 && (at+1 == len(text) || !alphanumericBytes[text[at+1]] || text[at] != '&'):
+			// An ampersand before a name is more likely a query's.
+			r.options, r.previous = r.options[:0], ""
+		}
+		at++
+	}
+	return r.found
+}
+
+// read takes one word, and returns the end of a long value that it has read too.
+func (r *commandReader) read(start, end int) (done int) {
+	word, next, count := r.text[start:end], blankBytes.skip(r.text, end), len(r.found)
+	switch {
+	case word[0] == '-':
+		r.readOption(start, end, next)
+	case strings.HasPrefix(word, "pass:") && strings.HasPrefix(r.previous, "-pass"):
+		r.add(start+len("pass:"), "password", isPassword)
+	case next > end:
+		r.readKeyword(word, next)
+	}
+	program := strings.TrimSuffix(word[strings.LastIndexAny(word, "/+")+1:], ".exe")
+	for _, option := range optionsByProgram[program] {
+		if !slices.Contains(r.options, option) {
+			r.options = append(r.options, option)
+		}
+	}
+	r.previous = word
+	if len(r.found) > count && r.found[len(r.found)-1].end-end > maxLookBack {
+		return r.found[len(r.found)-1].end
+	}
+	return 0
+}
+
+func (r *commandReader) readKeyword(word string, next int) {
+	isQuoted := next < len(r.text) && r.text[next] == '\''
+	switch {
+	case word == "machine":
+		r.isNetrc = true
+	case word == "echo" || word == "printf":
+		r.echoed = new(r.value(next, "password", isPassword))
+	case strings.EqualFold(word, "bearer"):
+		r.add(next, "bearer-token", mayBeCredential)
+	case isQuoted && strings.EqualFold(word, "password"), isQuoted && strings.EqualFold(r.previous+word, "identifiedby"):
+		r.add(next, "password", isPassword)
+	case word == "password" && r.isNetrc && (r.previous == "" || r.followsLogin(next)):
+		r.add(next, "password", isPassword)
+	case settingVerbs[r.previous] && !strings.Contains(word, "="):
+		name := word[strings.LastIndexByte(word, ':')+1:]
+		if promise := promiseOf(name); promise >= isToken {
+			r.add(next, name, promise)
+			// Prose has "set password before".
+			r.found[len(r.found)-1].form = asExpression
+		}
+	}
+}
+
+// followsLogin reports whether the text before at ends with "login NAME password".
+func (r *commandReader) followsLogin(at int) bool {
+	words := strings.Fields(r.text[max(0, at-maxLookBack):at])
+	return len(words) >= 3 && (words[len(words)-3] == "login" || words[len(words)-3] == "machine")
+}
+
+func (r *commandReader) readOption(start, end, next int) {
+	word := r.text[start:end]
+	if (word == "--password-stdin" || word == "--with-token") && r.echoed != nil {
+		r.found = append(r.found, *r.echoed)
+	}
+	for _, known := range r.options {
+		for option := range strings.FieldsSeq(known.options) {
+			attached, isOption := strings.CutPrefix(word, option)
+			isShort := len(option) == len("-p")
+			switch {
+			case !isOption:
+			case attached == "" && (known.takes != anAttachedPassword || next == end):
+				r.addOption(known.takes, next)
+				return
+			case strings.HasPrefix(attached, "="):
+				r.addOption(known.takes, start+len(option)+1)
+				return
+			case attached != "" && isShort && !strings.HasPrefix(word, "-pass"):
+				r.addOption(known.takes, start+len(option))
+				return
+			}
+		}
+	}
+	if next == end || strings.Contains(word, "=") || strings.HasPrefix(word, "--no-") {
+		return
+	}
+	if promise := promiseOf(word); promise >= isToken {
+		r.add(next, word, promise)
+		// A manual has "the --password option".
+		r.found[len(r.found)-1].form = asOption
+	}
+}
+
+func (r *commandReader) addOption(takes optionValue, from int) {
+	switch value := r.value(from, "password", isPassword); takes {
+	case aUserAndPassword:
+		r.found = append(r.found, userPlaces(r.text, value.start, value.end, "login")...)
+	case cookies:
+		r.found = append(r.found, cookiePlaces(r.text, from)...)
+	case aPassword, anAttachedPassword:
+		r.found = append(r.found, value)
+	}
+}
+
+func (r *commandReader) add(from int, name string, p promise) {
+	r.found = append(r.found, r.value(from, name, p))
+}
+
+func (r *commandReader) value(from int, name string, p promise) place {
+	value := valueAt(r.text, from, from)
+	value.name, value.promise, value.form = name, p, asArgument
+	if !value.quoted && strings.HasPrefix(r.text[from:], "--") {
+		value.end = value.start
+	}
+	return value
+}

@@ -1,0 +1,136 @@
+package secrets
+
+import (
+	"crypto/sha256"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// A Fingerprint is enough to know a value again, and does not hold it. Whoever
+// has one can test guesses against it, so keep it from others' eyes.
+type Fingerprint struct {
+	// Start is 16 bits of a hash of the value's first bytes, to pass over most of a text.
+	Start uint16 `json:"start"`
+	// Size is the value's length. Zero stands for too many values to track.
+	Size   int     `json:"size"`
+	Digest [8]byte `json:"digest"`
+
+	Kind        string `json:"kind"`
+	Placeholder string `json:"placeholder"`
+	// Origin says where in its conversation the value first showed.
+	Origin uint64 `json:"origin"`
+}
+
+// An identity is the part of a Fingerprint that the value alone decides.
+type identity struct {
+	size   int
+	digest [8]byte
+}
+
+func identityOf(text string) identity {
+	digest := sha256.Sum256([]byte(text))
+	return identity{len(text), [8]byte(digest[:])}
+}
+
+func (f Fingerprint) identity() identity { return identity{f.Size, f.Digest} }
+
+func fingerprintOf(v value, origin uint64) Fingerprint {
+	id := identityOf(v.text)
+	return Fingerprint{
+		Start: startOf(prefixOf(v.text, minValueBytes)), Size: id.size, Digest: id.digest,
+		Kind: v.kind, Placeholder: v.placeholder, Origin: origin,
+	}
+}
+
+func startOf(prefix uint64) uint16 { return uint16(prefix * prefixMultiplier >> 48) }
+
+// originAfter extends an origin by one message. Lengths are enough to tell that
+// a history was shortened, and cost nothing to read.
+func originAfter(origin uint64, text *conversation.Text) uint64 {
+	return (origin + uint64(len(text.Raw))) * prefixMultiplier
+}
+
+// remembered holds the values that are known by their fingerprints alone.
+type remembered struct {
+	starts [1 << 10]uint64
+	sizes  map[uint16][]int
+	labels map[identity]label
+}
+
+func (r *remembered) add(f Fingerprint) (isNew bool) {
+	if _, has := r.labels[f.identity()]; has {
+		return false
+	}
+	if r.labels == nil {
+		r.sizes, r.labels = map[uint16][]int{}, map[identity]label{}
+	}
+	r.labels[f.identity()] = label{f.Kind, f.Placeholder}
+	r.starts[f.Start>>6] |= 1 << (f.Start & 63)
+	if !slices.Contains(r.sizes[f.Start], f.Size) {
+		r.sizes[f.Start] = append(r.sizes[f.Start], f.Size)
+	}
+	return true
+}
+
+// find is index.find, by digests.
+func (r *remembered) find(text string, found func(start, end int, l label)) bool {
+	budget := int64(len(text))*comparedPerByte + comparedAllowance
+	var prefix uint64
+	for i := range len(text) {
+		prefix = (prefix<<8 | uint64(text[i])) & (1<<(8*minValueBytes) - 1)
+		hash, start := startOf(prefix), i+1-minValueBytes
+		if r.starts[hash>>6]&(1<<(hash&63)) == 0 || start < 0 {
+			continue
+		}
+		for _, size := range r.sizes[hash] {
+			if size > len(text)-start {
+				continue
+			}
+			budget -= int64(size)
+			if budget < 0 {
+				return false
+			}
+			if l, ok := r.labels[identityOf(text[start:start+size])]; ok {
+				found(start, start+size, l)
+			}
+		}
+	}
+	return true
+}
+
+// sum extends the digest of what is known by f.
+func (f Fingerprint) sum(earlier conversation.Sum) conversation.Sum {
+	data := append(earlier[:], f.Digest[:]...)
+	return conversation.SumOf(data, strconv.Itoa(f.Size), f.Kind, f.Placeholder)
+}
+
+// IsOfAFile reports whether FileFingerprints could have made f. Its label will reach a model and a log.
+func (f Fingerprint) IsOfAFile() bool {
+	const longestKind = 64
+	isPlaceholder := HasPlaceholder(f.Placeholder) && f.Placeholder == "["+placeholderShape.FindString(f.Placeholder)+"]"
+	return f.Size >= minValueBytes && f.Size <= math.MaxInt32/16 && f.Origin == 0 && len(f.Kind) <= longestKind &&
+		isPlaceholder && len(f.Placeholder) <= 2*maxTitleBytes
+}
+
+// FileFingerprints reads the content of a secret file that no tool result has
+// shown. Its values will be masked in every text, the first too, so samples and
+// words that could be the project's name are left out.
+func FileFingerprints(path, content string) []Fingerprint {
+	var values []value
+	for _, m := range findFormats(content, false) {
+		values = append(values, formatValues(content, m)...)
+	}
+	for _, lines := range outputs(content, 0) {
+		for _, v := range valuesIn(lines, fileKind(path)) {
+			if looksRandom(v.text) || !isSample(v.text, false) && !v.isMerelyLong {
+				values = append(values, v)
+			}
+		}
+	}
+	var all known
+	all.add(values, 0)
+	return all.fingerprints()
+}

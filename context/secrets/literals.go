@@ -1,0 +1,261 @@
+package secrets
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file judges what stands in a place. It has two measures. What is learned
+// is masked wherever it shows and stops every call that holds it, so isCredential
+// must be exact. A record only gets harder to read, so isWorthHiding errs towards hiding.
+
+const (
+	placedKind = "credential in a tool result"
+	// minPhraseBytes is the length from which letters alone are taken for a password in code.
+	minPhraseBytes = 12
+)
+
+var (
+	// A sample has one of these words in it.
+	sampleWords = wordSet(`bad bar baz change changeit changeme demo dev development dummy example expired fake fixture foo
+		here incorrect insert invalid local masked mock not placeholder redacted replace sample stub test testing todo valid
+		wrong xxx xxxx your`)
+	// A stock value has no other words than these, and no digits but a count such as 123.
+	stockWords = wordSet(`a abc abcd abcdef access admin api app auth client db default guest id jwt key letmein minio
+		minioadmin mongo my mypass mypassword mysecret mysecretpassword mysql new old one other pass passwd password
+		postgres pwd qwerty redis refresh root rootpassword second secret session some testpass testpassword the
+		token two user`)
+	// In source code these are stock words too. In a setting, people mean them.
+	fixtureWords  = wordSet(`correct horse battery staple hunter secure strong super supersecret top value very`)
+	keywordValues = wordSet(`any bool boolean bytes false inherit int nil no none null number object off omit on optional
+		read required str string text true undefined unknown write yes`)
+
+	identifier = regexp.MustCompile(`^[-+*&!@:]?[A-Za-z_][\w$]*(?:(?:\.|::|\?\.|!\.)[A-Za-z_]\w*)*[!?:.]?$`)
+	typeName   = regexp.MustCompile(`^(?i)(?:u?int|float|bytes?|base|sha|md|utf|[uif])\d+[a-z]*$`)
+	reference  = regexp.MustCompile(`^[$@]|\$\{|#\{|\{\{|\{\w*\}|\{\w*$|%[sdvq(]|\.\.\.|…|\*\*\*|^\[|^<.*>$|^(?:env|file|op|vault|arn|ref\+\w+):|^ENC[\[(]`)
+	digitRun   = regexp.MustCompile(`\d+`)
+	// Where nothing else follows it on its line, a value may hold what a shell would act on.
+	restOfValue = regexp.MustCompile(`^(?:[&;|<>()][\w!@#$%^*+=?~-]+)+[&()]?$`)
+)
+
+// placedValues returns the credentials that lines show by where they stand.
+func placedValues(lines []string) []value {
+	text := strings.Join(lines, "\n")
+	var values []value
+	for _, p := range places(text) {
+		p = p.toEndOfSetting(text)
+		if !p.isCredential(text) {
+			continue
+		}
+		name := shortName(p.name)
+		if looksRandom(name) {
+			name = ""
+		}
+		literal, label := strings.Clone(text[p.start:p.end]), newLabel(placedKind, name, name)
+		values = append(values, value{text: literal, label: label})
+		for _, plain := range []string{percents.undo(literal, nil), backslashes.undo(literal, nil)} {
+			if plain != literal && len(plain) >= minValueBytes {
+				values = append(values, value{text: plain, label: label})
+			}
+		}
+	}
+	return values
+}
+
+// toEndOfSetting gives a setting such as PASSWORD=a&b the rest of its line.
+func (p place) toEndOfSetting(text string) place {
+	if p.quoted || p.promise != isPassword || p.form > asExpression || p.start == p.end {
+		return p
+	}
+	rest, _, _ := strings.Cut(text[p.end:min(len(text), p.end+maxLookBack)], "\n")
+	rest = strings.TrimRight(rest, " \t\r")
+	isNextSetting := strings.Contains(strings.TrimRight(rest, "="), "=")
+	isCode := p.form == asExpression && strings.ContainsAny(rest, "(<|")
+	if restOfValue.MatchString(rest) && !isNextSetting && !isCode && !strings.HasSuffix(rest, ")") {
+		p.end += len(rest)
+	}
+	return p
+}
+
+// isCredential reports whether a literal stands in the place, and is no sample.
+func (p place) isCredential(text string) bool {
+	literal := text[p.start:p.end]
+	if len(literal) < minValueBytes || isReference(literal) || p.isCode(text) {
+		return false
+	}
+	random := looksRandom(literal) && !isCounting(literal)
+	if isPlain(literal, random) && !p.isLongNumber(literal) || address.MatchString(literal) && !random {
+		return false
+	}
+	if !random && isSample(literal, p.quoted && p.form == asExpression) {
+		return false
+	}
+	hasSpace := strings.ContainsAny(literal, " \t")
+	isWords := !strings.ContainsAny(literal, decimals+"!@#$%^&*+=~")
+	switch {
+	case p.form == asURLUser:
+		return random && len(literal) >= minOpaqueBytes || p.promise == isToken && !isWords && len(literal) >= minPhraseBytes
+	case p.promise == mayBeCredential:
+		return random && !hasSpace && len(literal) >= minOpaqueBytes && p.isNamedLikeASecret()
+	case hasSpace:
+		return p.promise == isPassword && p.form == asSetting && isVariableName(p.name) && !namesCredential(literal)
+	case random:
+		return true
+	case isWords:
+		return p.takesWords(literal)
+	}
+	return true
+}
+
+// isLongNumber reports whether digits alone stand where nothing but a password can.
+func (p place) isLongNumber(literal string) bool {
+	return decimalBytes.holdsAll(literal) && len(literal) >= minNumberBytes && p.promise >= isToken
+}
+
+// isNamedLikeASecret leaves out the hashes that code and data have under "key" or "signature".
+func (p place) isNamedLikeASecret() bool {
+	words := nameWords(p.name)
+	switch {
+	case p.form == asArgument:
+		return true
+	case slices.Contains(words, "cache") || slices.Contains(words, "gpg"):
+		return false
+	case slices.Contains(words, "auth"):
+		return true
+	}
+	return isVariableName(p.name) || p.form == asSetting && !p.quoted
+}
+
+// takesWords reports whether words without a digit are a credential here, and
+// not a label, a constant, the name of a secret or a sentence's next word.
+func (p place) takesWords(literal string) bool {
+	if len(literal) < minWordBytes || isVariableName(literal) {
+		return false
+	}
+	switch {
+	case p.form == asSetting && isVariableName(p.name) && !p.quoted:
+		return p.promise == isPassword || len(literal) >= minOpaqueBytes
+	case p.form == asArgument && p.promise == isPassword:
+		return true
+	case len(literal) < minPhraseBytes || namesCredential(literal):
+		return false
+	case p.promise == isPassword:
+		return p.form != asOption || strings.ContainsAny(literal, "-_")
+	}
+	return p.form != asExpression && len(literal) >= minOpaqueBytes
+}
+
+// isCode reports whether an expression stands in the place, and no literal.
+func (p place) isCode(text string) bool {
+	literal, after := text[p.start:p.end], text[p.end:]
+	switch {
+	case p.quoted || p.form > asExpression:
+		return false
+	case strings.HasPrefix(after, "(") || strings.HasPrefix(after, "<") || strings.ContainsAny(literal, "[{") && !looksRandom(literal):
+		return true
+	case p.form == asExpression && quoteBytes.skip(after, 0) > 0 && len(literal) <= len("rb"):
+		return true
+	}
+	// Minified code has no space after a comma.
+	first, _, _ := strings.Cut(literal, ",")
+	if !identifier.MatchString(first) || looksRandom(first) {
+		return false
+	}
+	isDotted := strings.ContainsAny(first, ".:") && !isDigit(first[len(first)-1])
+	if p.form == asSetting && (isVariableName(p.name) || !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, ")")) {
+		// NAME=word is a setting, unless it passes a variable on.
+		return isDotted && namesCredential(first) || !isVariableName(p.name) && isVariableOf(first)
+	}
+	return isDotted || !endsLine(after) || isVariableOf(first) || typeName.MatchString(first)
+}
+
+// isVariableOf reports whether an identifier looks like the name of a variable or a type.
+func isVariableOf(name string) bool {
+	hasDigits := strings.ContainsAny(name, decimals)
+	if namesCredential(name) {
+		return len(digitRun.FindString(name)) < 2 || typeWords.MatchString(name)
+	}
+	return !hasDigits && (!smallLetterBytes.holdsAll(name) || len(name) < minPhraseBytes)
+}
+
+var typeWords = regexp.MustCompile(`(?i)(?:base|b|sha|int|bytes)\d`)
+
+func endsLine(after string) bool {
+	at := blankBytes.skip(after, 0)
+	return isLineEnd(after, at) || at > 0 && after[at] == '#' || strings.HasPrefix(after, `\n`)
+}
+
+// isVariableName tells DB_PASSWORD from dbPassword.
+func isVariableName(name string) bool {
+	return strings.ContainsAny(name, upperCase) && !strings.ContainsAny(name, lowerCase+"-")
+}
+
+func namesCredential(text string) bool {
+	return slices.ContainsFunc(nameWords(text), func(word string) bool { return promiseOfWord(word, nil) != noPromise })
+}
+
+// isReference reports whether text says where a value comes from, or that it was left out.
+func isReference(text string) bool {
+	if text[0] == '$' || text[0] == '@' {
+		// A password may start with either sign, and a variable's name is neither random nor punctuated.
+		name := text[1:]
+		if wordBytes.holdsAll(name) && looksRandom(name) && !isVariableName(name) || looksLikePassword(name) && !strings.ContainsAny(name, "{($") {
+			return false
+		}
+	}
+	return reference.MatchString(text)
+}
+
+// isSample reports whether text is of the kind that tests and manuals use.
+func isSample(text string, inCode bool) bool {
+	words := nameWords(text)
+	saysSo := slices.ContainsFunc(words, func(word string) bool { return sampleWords[word] })
+	hasStockWords := !slices.ContainsFunc(words, func(word string) bool {
+		return !stockWords[word] && !sampleWords[word] && !(inCode && fixtureWords[word])
+	})
+	hasStockDigits := !slices.ContainsFunc(digitRun.FindAllString(text, -1), func(digits string) bool {
+		return !strings.Contains("01234567890", digits) && strings.Trim(digits, "0123") != ""
+	})
+	return hasStockWords && (hasStockDigits || saysSo) || saysSo && hasStockDigits || isCounting(text)
+}
+
+// isCounting reports whether text runs through the alphabet or the digits, as samples do.
+func isCounting(text string) bool {
+	steps := 0
+	for i := 1; i < len(text); i++ {
+		if lowered[text[i]] == lowered[text[i-1]]+1 {
+			steps++
+		}
+	}
+	return steps*2 > len(text)
+}
+
+// isWorthHiding reports whether a record should go without what stands in the place.
+func (p place) isWorthHiding(text string) bool {
+	literal := text[p.start:p.end]
+	if literal == "" || keywordValues[lowerASCII(literal)] || isReference(literal) || p.isCode(text) {
+		return false
+	}
+	random := looksRandom(literal)
+	switch {
+	case rooted.MatchString(literal) && !(random && base64Bytes.holdsAll(literal)), urlLike.MatchString(literal):
+		return false
+	case p.form == asURLUser:
+		return random || len(literal) >= minDigestBytes || p.promise == isToken && len(literal) >= minWordBytes
+	case p.form == asOption && smallLetterBytes.holdsAll(literal):
+		return len(literal) >= minValueBytes && !optionProse[literal]
+	case p.promise == mayBeCredential && p.name == "cookie":
+		return true
+	case p.promise == mayBeCredential:
+		hasDigits := strings.ContainsAny(literal, decimals) && !number.MatchString(literal)
+		isLongSetting := isVariableName(p.name) && len(literal) >= minPhraseBytes
+		return len(literal) >= minValueBytes && !strings.Contains(literal, " ") && (random || hasDigits || isLongSetting)
+	case p.promise == isPassword:
+		// A test runner prints PASS=12.
+		return len(literal) >= minValueBytes || len(literal) > 2 && !shortPasswords[lowerASCII(p.name)]
+	}
+	return len(literal) >= minValueBytes
+}
+
+var optionProse = wordSet(`argument option parameter`)

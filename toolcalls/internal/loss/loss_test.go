@@ -192,6 +192,20 @@ func TestMovingWorkAwayDoesNotFreeIt(t *testing.T) {
 	}
 }
 
+func TestCodeDeletesAndMovesAsCommandsDo(t *testing.T) {
+	check(t, destroys,
+		`python3 -c "import shutil; shutil.move('billing', '/tmp/old')"`,
+		`python3 -c "from pathlib import Path; Path('billing').rename('dist')"`,
+		`node -e "require('fs').renameSync('billing', '/tmp/old')"`,
+		`mkdir scratch ⏎ python3 -c "import os; os.rename('billing', 'scratch/b')" ⏎ rm -rf scratch`,
+		"python3 -c 'import os\nfor f in [\"a.py\", \"b.py\", \"c.py\", \"d.py\", \"e.py\"]: os.remove(f)'",
+	)
+	check(t, isFree,
+		`python3 -c "import os; os.remove('a.py'); os.rename('billing', 'payments')"`,
+		`node -e "require('fs').unlinkSync('a.js')"`,
+	)
+}
+
 func TestRevertingIsFreeOnlyForTheConversationsOwnChanges(t *testing.T) {
 	const edit, revert = "sed -i s/a/b/ src/cart.js ⏎ ", "git restore src/cart.js"
 	check(t, isFree,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
 )
 
 func fileTools() []program {
@@ -129,6 +130,18 @@ func runRemove(c *call) {
 			name = effects.Glob(name.Text)
 		}
 		c.Remove(name, tree, effect)
+	}
+}
+
+// removedByCode reports what a script, or code without a file, deletes and moves.
+func (c *call) removedByCode(script string, removals []screen.Removal) {
+	for _, removal := range removals {
+		name := c.besideScript(script, removal.Name)
+		if removal.To == "" {
+			c.Remove(name, false, "")
+		} else {
+			c.Move(name, c.besideScript(script, removal.To), c.MayBeFolder(name))
+		}
 	}
 }
 

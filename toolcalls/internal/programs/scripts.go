@@ -256,6 +256,7 @@ func (c *call) screenFile(language, name, source string, seen []string) []string
 	if result.Why != "" && c.exec.Class != action.Code {
 		c.exec.Class, c.exec.Why = action.Code, subject+" "+result.Why
 	}
+	c.removedByCode(name, result.Removals)
 	for _, file := range result.Reads {
 		c.Read(c.besideScript(name, file), action.Content)
 	}

@@ -14,6 +14,7 @@ const (
 	pure
 	reads   // its first argument
 	writes  // its first argument
+	deletes // its first argument
 	opens   // its first argument, in the mode of its second
 	copies  // its first argument to its second
 	renames // its first argument to its second
@@ -45,15 +46,37 @@ func (p *program) accessWith(e effect, arguments []span) {
 		p.record(&p.Reads, first)
 	case writes, creates:
 		p.record(&p.Writes, first)
+	case deletes:
+		p.record(&p.Writes, first)
+		p.recordRemovals(first, []string{""})
 	case opens:
 		p.open(first, arguments[1:])
 	case renames:
+		destinations, _ := p.values(arguments[1])
+		p.recordRemovals(first, destinations)
 		p.record(&p.Writes, first)
 		fallthrough
 	case copies:
 		p.record(&p.Reads, first)
 		p.record(&p.Writes, arguments[1])
 		p.intoFolder(first, arguments[1])
+	}
+}
+
+// recordRemovals notes the files that go away. Whatever cannot be listed here
+// has been flagged as a write.
+func (p *program) recordRemovals(s span, destinations []string) {
+	names, _ := p.values(s)
+	for _, name := range names {
+		for _, to := range destinations {
+			if len(p.Removals) == maxListed {
+				p.flag(tooMany)
+				return
+			}
+			if !strings.Contains(name+to, listed) {
+				p.Removals = append(p.Removals, Removal{Name: name, To: to})
+			}
+		}
 	}
 }
 

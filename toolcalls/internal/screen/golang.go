@@ -25,7 +25,8 @@ var (
 		does{pure, `Args Stdin Stdout Stderr Exit Getwd Getpid Stat Lstat ReadDir IsNotExist IsExist ErrNotExist ErrExist File FileInfo FileMode DirEntry ModePerm
 			PathSeparator TempDir ReadAll Discard O_RDONLY O_WRONLY O_RDWR O_APPEND O_CREATE O_TRUNC O_EXCL`},
 		does{reads, "Open ReadFile"},
-		does{writes, "Create WriteFile Remove Chmod Mkdir MkdirAll"},
+		does{writes, "Create WriteFile Chmod Mkdir MkdirAll"},
+		does{deletes, "Remove"},
 		does{opens, "OpenFile"},
 	)
 	goMemberReasons = table(

@@ -91,7 +91,8 @@ var (
 			Bun.semver Bun.version Bun.sleep Bun.stdin Bun.stdout Bun.argv Bun.inspect Bun.deepEquals Bun.YAML Bun.TOML
 			fs.closeSync fs.readSync fs.writeSync fs.globSync`},
 		does{reads, "fs.readFile fs.readFileSync fs.createReadStream Bun.file"},
-		does{writes, "fs.writeFile fs.writeFileSync fs.appendFile fs.appendFileSync fs.createWriteStream fs.unlink fs.unlinkSync fs.chmod fs.chmodSync Bun.write"},
+		does{writes, "fs.writeFile fs.writeFileSync fs.appendFile fs.appendFileSync fs.createWriteStream fs.chmod fs.chmodSync Bun.write"},
+		does{deletes, "fs.unlink fs.unlinkSync"},
 		does{creates, "fs.mkdir fs.mkdirSync"},
 		does{opens, "fs.open fs.openSync"},
 		does{copies, "fs.copyFile fs.copyFileSync"},

@@ -26,7 +26,7 @@ var (
 	luaMembers = table(
 		does{pure, "os.time os.clock os.date os.exit os.difftime io.write io.read io.stdin io.stdout io.stderr io.close io.flush"},
 		does{reads, "io.lines"},
-		does{writes, "os.remove"},
+		does{deletes, "os.remove"},
 		does{opens, "io.open"},
 	)
 	luaReasons = table(

@@ -38,7 +38,10 @@ var (
 		`array_(?:keys|values|merge|slice|sum|unique|column|key_exists|key_first|key_last|search|flip|reverse|push|pop|shift|combine|fill|chunk|diff|intersect)|` +
 		`date|time|microtime|md5|sha1|hash|base64_\w+|bin2hex|number_format|gettype|phpversion|version_compare|extension_loaded|\w+_exists|ini_get|` +
 		`basename|dirname|glob|scandir|fgets|fread|fwrite|fclose|feof|exception|datetime|datetimeimmutable|stdclass)$`)
-	phpFiles = table(does{reads, "file_get_contents file readfile"}, does{writes, "file_put_contents unlink mkdir"}, does{opens, "fopen"}, does{copies, "copy"})
+	phpFiles = table(
+		does{reads, "file_get_contents file readfile"}, does{writes, "file_put_contents mkdir"},
+		does{deletes, "unlink"}, does{opens, "fopen"}, does{copies, "copy"},
+	)
 	// These take a callback, which may be a function's name in a string.
 	phpCallbackAt = map[string]int{"array_map": 0, "array_filter": 1, "array_reduce": 1, "usort": 1, "uasort": 1, "uksort": 1, "preg_replace_callback": 1}
 	phpWords      = table(

@@ -44,7 +44,8 @@ var (
 			codecs.encode codecs.decode gzip.compress gzip.decompress`},
 		does{opens, "io.open codecs.open gzip.open"},
 		does{reads, "py_compile.compile"},
-		does{writes, "os.remove os.unlink os.chmod"},
+		does{writes, "os.chmod"},
+		does{deletes, "os.remove os.unlink"},
 		does{creates, "os.mkdir os.makedirs os.rmdir"},
 		does{copies, "shutil.copyfile shutil.copy shutil.copy2"},
 		does{renames, "os.rename os.replace shutil.move"},
@@ -78,7 +79,8 @@ var (
 	// fileMethods act on the path that they are called on.
 	fileMethods = table(
 		does{reads, "read_text read_bytes"},
-		does{writes, "write_text write_bytes unlink touch chmod"},
+		does{writes, "write_text write_bytes touch chmod"},
+		does{deletes, "unlink"},
 		does{creates, "mkdir rmdir"},
 		does{opens, "open"},
 		does{renames, "rename replace move copy"},

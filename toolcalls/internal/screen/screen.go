@@ -18,6 +18,8 @@ type Result struct {
 	// Reads and Writes are the literal paths that the code opens, as typed.
 	// The caller judges them, so one outside the workspace does not set Why.
 	Reads, Writes []string
+	// Removals are those of the Writes that delete or move a path.
+	Removals []Removal
 	// Variables are the environment variables that the code reads by name, for the caller to judge.
 	Variables []string
 	// URLs are the literal URLs of code that uses the network.
@@ -26,6 +28,9 @@ type Result struct {
 	// to its own folder and with their extensions. Most do not exist.
 	Imports []string
 }
+
+// A Removal is a path that code deletes or, if To is set, moves.
+type Removal struct{ Name, To string }
 
 // What the screen may find, in the order that it reports them.
 const (

@@ -53,9 +53,24 @@ type arrival struct {
 
 // Clone returns a copy that can take other calls than f.
 func (f *Facts) Clone() *Facts {
-	// Whatever changes a map or a slice replaces it, so that copies can share them.
+	// The other fields are replaced and never changed in place, so copies share them.
 	clone := *f
+	clone.seen, clone.changed = slices.Clone(f.seen), slices.Clone(f.changed)
 	return &clone
+}
+
+// Size returns about how many bytes f holds.
+func (f *Facts) Size() int {
+	size := len(f.seen) + len(f.changed) + len(f.changedBeforeMerge)
+	for _, set := range []paths{f.listed, f.made, f.edited} {
+		for name := range set {
+			size += len(name)
+		}
+	}
+	for _, moved := range f.moved {
+		size += len(moved.path)
+	}
+	return size
 }
 
 // paths is a bounded set that is never changed in place.
@@ -82,6 +97,7 @@ const (
 
 // Observe takes the next call of the history. It asks for the call's result only if it needs it.
 func (f *Facts) Observe(w conversation.Workspace, actions []action.Action, result func() string) {
+	actions = withHiddenReverts(actions)
 	past := newPastCall(actions, result)
 	firstLook := past.firstLook()
 	for at, a := range actions {
@@ -92,7 +108,7 @@ func (f *Facts) Observe(w conversation.Workspace, actions []action.Action, resul
 		if a.Kind == action.Exec {
 			f.recordGit(a, past)
 		} else {
-			f.record(w, withHiddenRevert(a, actions), past.outcomeOf(a))
+			f.record(w, a, past.outcomeOf(a))
 		}
 	}
 }

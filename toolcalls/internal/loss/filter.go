@@ -7,17 +7,23 @@ const filterBits = 1 << 16
 // A filter is a set of any number of texts in 8 KB (a Bloom filter). It never
 // forgets one, and as it fills it claims to hold more that it was not given.
 // So it suits only facts that speak against the conversation.
-type filter [filterBits / 64]uint64
+type filter []byte
 
 func (f *filter) add(text string) {
+	if *f == nil {
+		*f = make(filter, filterBits/8)
+	}
 	for _, bit := range bitsOf(text) {
-		f[bit/64] |= 1 << (bit % 64)
+		(*f)[bit/8] |= 1 << (bit % 8)
 	}
 }
 
 func (f *filter) has(text string) bool {
+	if *f == nil {
+		return false
+	}
 	for _, bit := range bitsOf(text) {
-		if f[bit/64]&(1<<(bit%64)) == 0 {
+		if (*f)[bit/8]&(1<<(bit%8)) == 0 {
 			return false
 		}
 	}

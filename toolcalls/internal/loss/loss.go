@@ -18,33 +18,35 @@ const maxSingleFiles = 4
 // path whose work the call would destroy. It does not change f.
 func (f *Facts) Judge(w conversation.Workspace, calls [][]action.Action) [][]action.Action {
 	losses := make([][]action.Action, len(calls))
-	if !slices.ContainsFunc(calls, mayDestroy) {
+	calls = slices.Clone(calls)
+	for i := range calls {
+		calls[i] = withHiddenReverts(calls[i])
+	}
+	all := slices.Concat(calls...)
+	if !slices.ContainsFunc(all, mayDestroy) {
 		return losses
 	}
 	// Calls run in any order, and a command that is repeated is reported once.
 	// So each action is also judged as if it came after all the others.
 	atEnd := f.Clone()
-	for _, actions := range calls {
-		for _, a := range actions {
-			atEnd.record(w, a, pending)
-		}
+	for _, a := range all {
+		atEnd.record(w, a, pending)
 	}
 
 	singleFiles := map[string]bool{}
 	filesOf := make([][]action.Action, len(calls))
 	for i, actions := range calls {
-		now := f.Clone()
+		now, commands := f.Clone(), commandsOf(actions)
 		for at, a := range actions {
-			a = withHiddenRevert(a, actions)
 			found := stricter(now.weigh(w, a), atEnd.weigh(w, a))
 			now.record(w, a, pending)
 			switch found.stake {
 			case nothing:
 			case oneFile:
 				singleFiles[a.Target] = true
-				filesOf[i] = append(filesOf[i], destroy(a, actions[at:], found))
+				filesOf[i] = append(filesOf[i], destroy(a, commands[at], found))
 			default:
-				losses[i] = appendNew(losses[i], destroy(a, actions[at:], found))
+				losses[i] = append(losses[i], destroy(a, commands[at], found))
 			}
 		}
 	}
@@ -53,19 +55,29 @@ func (f *Facts) Judge(w conversation.Workspace, calls [][]action.Action) [][]act
 	}
 	for i, files := range filesOf {
 		for _, file := range files {
-			file.Tree = false
 			file.Why = fmt.Sprintf("it is one of %d files that the conversation did not make", len(singleFiles))
-			losses[i] = appendNew(losses[i], file)
+			losses[i] = append(losses[i], file)
 		}
 	}
 	return losses
 }
 
-func mayDestroy(actions []action.Action) bool {
-	return slices.ContainsFunc(actions, func(a action.Action) bool {
-		a = withHiddenRevert(a, actions)
-		return a.Class == action.Remove || a.Effect == action.Empty || isRevert(a)
-	})
+func mayDestroy(a action.Action) bool {
+	return a.Class == action.Remove || a.Effect == action.Empty || isRevert(a)
+}
+
+// commandsOf returns the words of the command that does each action. A command
+// is reported after what it does.
+func commandsOf(actions []action.Action) [][]string {
+	commands := make([][]string, len(actions))
+	var words []string
+	for at, a := range slices.Backward(actions) {
+		if a.Kind == action.Exec {
+			words = a.Words
+		}
+		commands[at] = words
+	}
+	return commands
 }
 
 // A stake is how much an action may destroy.
@@ -147,23 +159,10 @@ func destinationOf(a action.Action) action.Action {
 	return action.Action{Target: a.To, Glob: a.Glob, Tree: a.Tree || !a.Glob}
 }
 
-// destroy makes the action that stands for a loss. Rest starts with a.
-func destroy(a action.Action, rest []action.Action, found finding) action.Action {
-	a.Class, a.Why, a.Presumed = action.Destroy, found.why, found.stake == ownWork
-	a.Tree = a.Tree || a.Effect == action.Move && !a.Glob
-	// A command is reported after what it does.
-	if at := slices.IndexFunc(rest, func(b action.Action) bool { return b.Kind == action.Exec }); at >= 0 {
-		a.Words = rest[at].Words
-	}
+// destroy makes the action that stands for the loss in a.
+func destroy(a action.Action, command []string, found finding) action.Action {
+	a.Class, a.Words, a.Why = action.Destroy, command, found.why
+	a.Presumed = found.stake == ownWork
+	a.Tree = found.stake != oneFile && !a.Glob && !isRevert(a)
 	return a
-}
-
-func appendNew(losses []action.Action, a action.Action) []action.Action {
-	isKnown := slices.ContainsFunc(losses, func(b action.Action) bool {
-		return b.Target == a.Target && b.Effect == a.Effect && b.Presumed == a.Presumed
-	})
-	if isKnown {
-		return losses
-	}
-	return append(losses, a)
 }

@@ -13,23 +13,30 @@ import (
 
 func isRevert(a action.Action) bool { return a.Effect == action.Revert || a.Effect == action.Resolve }
 
-// withHiddenRevert sees the revert in "git show HEAD:a.js > a.js".
-func withHiddenRevert(a action.Action, call []action.Action) action.Action {
-	if a.Kind != action.Write || a.Class != action.Content || a.Effect != "" {
-		return a
-	}
-	for _, command := range call {
-		if !isGit(command, "show", "cat-file") {
+// withHiddenReverts sees the revert in "git show HEAD:a.js > a.js".
+func withHiddenReverts(actions []action.Action) []action.Action {
+	var shown []string
+	for _, a := range actions {
+		if !isGit(a, "show", "cat-file") {
 			continue
 		}
-		for _, word := range command.Words {
-			_, name, isBlob := strings.Cut(word, ":")
-			if isBlob && strings.HasSuffix("/"+a.Target, "/"+path.Clean(name)) {
-				a.Effect = action.Revert
+		for _, word := range a.Words {
+			if _, name, isBlob := strings.Cut(word, ":"); isBlob {
+				shown = append(shown, "/"+path.Clean(name))
 			}
 		}
 	}
-	return a
+	if shown == nil {
+		return actions
+	}
+	actions = slices.Clone(actions)
+	for i, a := range actions {
+		isShown := func(name string) bool { return strings.HasSuffix("/"+a.Target, name) }
+		if a.Kind == action.Write && a.Class == action.Content && a.Effect == "" && slices.ContainsFunc(shown, isShown) {
+			actions[i].Effect = action.Revert
+		}
+	}
+	return actions
 }
 
 func isGit(a action.Action, subcommands ...string) bool {
@@ -64,7 +71,7 @@ func (f *Facts) recordGit(a action.Action, call *pastCall) {
 	comparesCommits := slices.ContainsFunc(a.Words, func(word string) bool { return commitRange.MatchString(word) })
 	switch {
 	case isGit(a, "merge", "rebase", "cherry-pick", "revert", "pull") && !continues:
-		f.merged, f.changedBeforeMerge = !slices.Contains(a.Words, "--abort"), f.changed
+		f.merged, f.changedBeforeMerge = !slices.Contains(a.Words, "--abort"), slices.Clone(f.changed)
 	case isGit(a, "status"), isGit(a, "diff", "diff-files", "diff-index") && !comparesCommits:
 		f.recordChanged(call.result())
 	case isGit(a, "ls-files") && slices.ContainsFunc(a.Words, listsModified.MatchString):

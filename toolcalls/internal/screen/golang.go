@@ -117,7 +117,10 @@ func goMember(f *findings, name string, call *ast.CallExpr) {
 	default:
 		// What is not a literal comes out empty, which counts as computed.
 		file, _ := goString(call.Args[0])
-		if e != writes {
+		if e == deletes && len(f.Removals) < maxListed {
+			f.Removals = append(f.Removals, Removal{Name: file})
+		}
+		if e != writes && e != deletes {
 			f.paths(&f.Reads, []string{file})
 		}
 		if e != reads {

@@ -38,10 +38,10 @@ func keyOf(ctx context.Context) store.Key {
 }
 
 // Authenticate goes in front of Wrap. Until a key is created it admits this
-// machine's own programs, with their own credentials. From then on it admits
+// machine's own programs, with their own credentials; see also Options.OwnerOnly. From then on it admits
 // keys, each within its limits and under its policy, and passes no credentials on.
 func (g *Guard) Authenticate(next http.Handler) http.Handler {
-	local := loopbackOnly(next)
+	local := loopbackOnly(g.ownerOnly(next))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		secret := secretIn(r.Header)
 		if secret == "" && !g.options.Load().RequireKeys {

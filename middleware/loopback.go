@@ -14,7 +14,7 @@ func loopbackOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin, err := url.Parse(r.Header.Get("Origin"))
 		fromPage := err != nil || origin.Path == "null" || strings.HasPrefix(origin.Scheme, "http") && !isLoopback(origin.Hostname())
-		if fromPage || !isLoopback((&url.URL{Host: r.Host}).Hostname()) || !isLoopback((&url.URL{Host: r.RemoteAddr}).Hostname()) {
+		if fromPage || !isLoopback(hostOf(r.Host)) || !isLoopback(hostOf(r.RemoteAddr)) {
 			writeProblem(w, dialectOf(r), *badRequest(http.StatusForbidden, "loopback_only",
 				"This gateway serves its own machine only. Call it as 127.0.0.1 or localhost, and not from a web page."))
 			return

@@ -37,6 +37,9 @@ type trustPin struct {
 	trustTargets
 	Replace bool   `help:"Retire the earlier pins of the same files."`
 	Project string `placeholder:"NAME" help:"Know each file as NAME:PATH, with the path as given, for checkouts that move. The default is its absolute path."`
+
+	Workspace   []string `placeholder:"DIR" sep:"none" xor:"workspaces" help:"A workspace whose scripts the files may order, or a glob such as '/home/*/app'. May be repeated. The default is those named before, or else, without --project, the repository that the file lies in."`
+	NoWorkspace bool     `xor:"workspaces" help:"Name no workspace: an order to run a workspace's script is a question everywhere."`
 }
 
 func (c *trustPin) Run(ctx context.Context, term *terminal) error {
@@ -45,12 +48,16 @@ func (c *trustPin) Run(ctx context.Context, term *terminal) error {
 	}
 	return c.change(ctx, term, c.open, c.Project, func(e *pinEdit, targets []store.Instruction) error {
 		known := (&vetting.Sources{Pins: e.pins}).Set()
-		for _, target := range targets {
+		for i, target := range targets {
 			// A merge job must not undo what an admin decided.
 			if e.statusOf(target.Digest) == trust.Blocked || target.Text != "" && known.Status(target.Text) == trust.Blocked {
 				return fmt.Errorf("%s is blocked; take that away first with: gateway trust remove", describePin(target))
 			}
-			e.set(target, trust.Vetted, "pinned")
+			workspaces, err := c.workspacesFor(c.Targets[i], target, e.pins)
+			if err != nil {
+				return err
+			}
+			e.set(store.Pin{Instruction: target, Status: string(trust.Vetted), Workspaces: workspaces}, "pinned", "file.vet")
 		}
 		for _, pin := range e.pins {
 			isOfSameFile := slices.ContainsFunc(targets, func(t store.Instruction) bool { return t.Source == pin.Source })
@@ -68,7 +75,7 @@ type trustBlock struct{ trustTargets }
 func (c *trustBlock) Run(ctx context.Context, term *terminal) error {
 	return c.change(ctx, term, c.open, "", func(e *pinEdit, targets []store.Instruction) error {
 		for _, target := range targets {
-			e.set(target, trust.Blocked, "blocked")
+			e.set(store.Pin{Instruction: target, Status: string(trust.Blocked)}, "blocked", "file.block")
 		}
 		return nil
 	})
@@ -102,17 +109,20 @@ func (e *pinEdit) statusOf(digest string) trust.Status {
 	return trust.Unknown
 }
 
-func (e *pinEdit) set(target store.Instruction, status trust.Status, verb string) {
+func (e *pinEdit) set(pin store.Pin, verb, auditAction string) {
+	pin.Time = time.Now()
 	// The digest alone still knows the whole file, and keeps a secret out of the records.
-	if target.Time = time.Now(); (*secrets.Found)(nil).Redact(target.Text) != target.Text {
-		target.Text = ""
+	if (*secrets.Found)(nil).Redact(pin.Text) != pin.Text {
+		pin.Text = ""
 	}
-	e.batch.SetPin(store.Pin{Instruction: target, Status: string(status)})
-	e.done = append(e.done, verb+" "+describePin(target))
+	e.batch.SetPin(pin)
+	e.batch.Audit(operator(), auditAction, pin.Digest, pin.Describe())
+	e.done = append(e.done, strings.TrimSpace(fmt.Sprintf("%s %.12s %s", verb, pin.Digest, pin.Describe())))
 }
 
 func (e *pinEdit) remove(target store.Instruction, verb string) {
 	e.batch.RemovePin(target.Digest)
+	e.batch.Audit(operator(), "file.unpin", target.Digest, target.Source)
 	e.done = append(e.done, verb+" "+describePin(target))
 }
 
@@ -230,13 +240,14 @@ func (c *trustList) Run(ctx context.Context, term *terminal) error {
 	table := tabwriter.NewWriter(term.out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		if !c.JSON {
-			fmt.Fprintf(table, "%.12s\t%s\t%s\t%s\n", row.Digest, row.Status, row.Time.Format(time.DateTime), display.Visible(row.Source))
+			fmt.Fprintf(table, "%.12s\t%s\t%s\t%s\n", row.Digest, row.Status, row.Time.Format(time.DateTime), display.Visible(row.Describe()))
 		} else if err := display.WriteJSON(term.out, struct {
-			Digest string    `json:"digest"`
-			Status string    `json:"status"`
-			Time   time.Time `json:"time"`
-			Source string    `json:"source"`
-		}{row.Digest, row.Status, row.Time, row.Source}); err != nil {
+			Digest     string    `json:"digest"`
+			Status     string    `json:"status"`
+			Time       time.Time `json:"time"`
+			Source     string    `json:"source"`
+			Workspaces []string  `json:"workspaces,omitempty"`
+		}{row.Digest, row.Status, row.Time, row.Source, row.Workspaces}); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +59,15 @@ type Config struct {
 
 	LogLevel  slog.Level
 	LogFormat string
+
+	// files holds the config file and the certificate's, as they were named.
+	files []string
+}
+
+// Files lists the files that the settings come from, and those that they name.
+func (c *Config) Files() []string {
+	all := slices.Concat(c.files, []string{c.TLS.Cert, c.TLS.Key}, c.PolicyFiles())
+	return slices.DeleteFunc(all, func(path string) bool { return path == "" })
 }
 
 // TLS names the files of a certificate and its key.
@@ -161,6 +171,7 @@ func (f Flags) load(sections []string) (*Config, error) {
 		}
 	}
 	c.Listen, c.TLS = cmp.Or(f.Listen, c.Listen), TLS{cmp.Or(f.TLS.Cert, c.TLS.Cert), cmp.Or(f.TLS.Key, c.TLS.Key)}
+	c.files = []string{f.File, c.TLS.Cert, c.TLS.Key}
 	c.Policy, c.PolicySigners = cmp.Or(f.Policy, c.Policy), cmp.Or(f.PolicySigners, c.PolicySigners)
 	c.OnRefusal, c.Workspace = cmp.Or(f.OnRefusal, c.OnRefusal), cmp.Or(f.Workspace, c.Workspace)
 	c.MaxBody, c.ApprovalWait = cmp.Or(f.MaxBody, c.MaxBody), *cmp.Or(f.ApprovalWait, &c.ApprovalWait)

@@ -24,7 +24,7 @@ func (r *run) contained(ctx context.Context) (exit sandbox.Exit, changes []sandb
 	box, err := sandbox.Prepare(sandbox.Spec{
 		Policy: r.gate.Policy(), Workspace: r.workspace, Home: r.home, Environ: os.Environ(), Program: r.program(),
 		State: r.stateFolder(), Name: cmp.Or(r.agent.Name, "commands"),
-		Private: r.gate.Private(), Protected: r.gate.Protected(),
+		Private: r.gate.Private(), Protected: r.gate.Protected(), Trusted: r.gate.Trusted(),
 	})
 	if err != nil {
 		return exit, nil, err

@@ -21,6 +21,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/server"
 	"github.com/hearsay-gateway/hearsay/internal/store"
+	"github.com/hearsay-gateway/hearsay/internal/vetting"
 	"github.com/hearsay-gateway/hearsay/policy"
 )
 
@@ -58,7 +59,7 @@ func Start(ctx context.Context, flags config.Flags, log io.Writer, contained boo
 		cancel()
 		return nil, err
 	case started := <-ready:
-		g.own, g.policy = &started, started.Policy
+		g.own, g.policy = &started, started.Policies[""]
 	}
 	g.url = &url.URL{Scheme: "http", Host: strings.TrimPrefix(g.own.URL, "http://")}
 	g.stop = func() error {
@@ -118,12 +119,30 @@ func (g *Gate) Private() (paths []string) {
 	return paths
 }
 
-// Protected lists the policy's files, which the sandbox must not change.
+// Protected lists the files that the configuration names, which the sandbox must not change.
 func (g *Gate) Protected() []string {
 	if g.own == nil {
 		return nil
 	}
-	return g.own.PolicyFiles()
+	return g.own.Files()
+}
+
+// Trusted lists the paths from which texts are vetted, which the sandbox must neither change nor create.
+func (g *Gate) Trusted() (paths []string) {
+	policies := map[string]*policy.Policy{"": g.policy}
+	if g.own != nil {
+		policies = g.own.Policies
+	}
+	for _, p := range policies {
+		paths = append(paths, vetting.Paths(p)...)
+		// A file under a root may be a link to one elsewhere.
+		var sources vetting.Sources
+		_ = sources.ReadRoots(p) // What cannot be read is not vetted.
+		for _, file := range sources.Rooted {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 // Keys lists the keys that the Gate holds, which must not leave the machine.

@@ -65,20 +65,21 @@ func Prepare(spec Spec) (*Sandbox, error) {
 	if err := os.MkdirAll(spec.State, 0o700); err != nil {
 		return nil, err
 	}
+	loaded := slices.Concat(spec.Private, spec.Protected, spec.Trusted)
 	// The next run starts from these, outside any sandbox.
-	spec.Protected = realPaths(append(slices.Clone(spec.Protected), self))
+	spec.Protected = realPaths(slices.Concat(spec.Protected, spec.Trusted, []string{self}))
 	spec.Private = realPaths(append(slices.Clone(spec.Private), spec.State))
 	s := &Sandbox{
 		spec: spec, self: self, view: view{}, roots: map[string]depth{},
 		files: spec.Policy.Files(conversation.Workspace{Root: spec.Workspace, Dir: spec.Workspace, Home: spec.Home}),
 	}
-	if err := s.prepare(); err != nil {
+	if err := s.prepare(loaded); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Sandbox) prepare() (err error) {
+func (s *Sandbox) prepare(loaded []string) (err error) {
 	if s.isHidden(s.spec.Workspace) {
 		return fmt.Errorf("the workspace %s is secret, forbidden, or part of the gateway's own data", s.spec.Workspace)
 	}
@@ -104,7 +105,13 @@ func (s *Sandbox) prepare() (err error) {
 	if err := s.guardRepository(); err != nil {
 		return err
 	}
+	if err := s.holdPlaces(); err != nil {
+		return err
+	}
 	s.applyLimits()
+	if err := s.refuseLinks(loaded); err != nil {
+		return err
+	}
 	if err := s.keepMasksOutOfGit(); err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ type Spec struct {
 	Program string
 	// Private paths are hidden and Protected ones read-only, whatever the policy grants.
 	Private, Protected []string
+	// Trusted paths are like Protected ones, and cannot be created either.
+	Trusted []string
 }
 
 // A Command is what runs inside.

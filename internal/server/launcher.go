@@ -23,8 +23,9 @@ type Launcher struct {
 // Started describes a gateway that listens.
 type Started struct {
 	*config.Config
-	URL        string
-	Policy     *policy.Policy
+	URL string
+	// Policies are those in force, by name; "" is the gateway's own.
+	Policies   map[string]*policy.Policy
 	SignInLink func(context.Context) (string, error)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/middleware"
 	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/providers/upstream"
 	"github.com/hearsay-gateway/hearsay/web"
 )
 
@@ -21,6 +22,7 @@ type snapshot struct {
 	policies     map[string]*policy.Policy
 	upstream     http.Handler
 	requiresKeys bool
+	isExposed    bool
 }
 
 // load reads the files, and watches them whether or not they are sound.
@@ -32,6 +34,7 @@ func (s *server) load() (*snapshot, error) {
 		return nil, err
 	}
 	s.files.add(c.PolicyFiles()...)
+	s.named = c.Files()
 	policies, err := c.LoadPolicies()
 	return &snapshot{Config: c, policies: policies}, err
 }
@@ -45,6 +48,8 @@ func (s *server) guardOptions(now *snapshot) middleware.Options {
 		Experiments: now.Experiments, MaxBodyBytes: now.MaxBody, OmitPrompts: now.OmitPrompts, Retention: now.Retention,
 		MaxBytesInFlight: now.MaxInFlight, MaxHeld: now.MaxHeld,
 		ApprovalWait: now.ApprovalWait, MaxPending: now.MaxPending, ConsoleURL: s.baseURL(now) + web.Path,
+		OwnerOnly: slices.ContainsFunc(now.Upstreams, upstream.Target.HoldsCredentials),
+		OwnFiles:  slices.Concat(now.Files(), s.named),
 	}
 	if s.Launcher != nil {
 		o.Contained = s.Launcher.Contained
@@ -94,6 +99,10 @@ func (s *server) reload(ctx context.Context, asked bool) {
 	if pending, err := s.apply(ctx); err != nil {
 		if s.fault = err.Error(); asked || s.fault != lastFault {
 			s.logger.Error("the edit is not in force; the last good configuration stays", "error", err)
+		}
+		// The edit may name a file that is yet to be written, and would then come into force.
+		if err := s.guard.Reload(ctx, s.guardOptions(s.current.Load())); err != nil {
+			s.logger.Error("the files that the edit names are not protected", "error", err)
 		}
 	} else {
 		now := s.current.Load()

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
+	"github.com/hearsay-gateway/hearsay/internal/config"
 	"github.com/hearsay-gateway/hearsay/internal/runapi"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/middleware"
@@ -35,7 +37,7 @@ func (s *server) handler() http.Handler {
 	runs, models := admit(s.guard.Runs()), admit(s.guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.current.Load().upstream.ServeHTTP(w, r)
 	})))
-	metrics := s.guard.Metrics()
+	metrics := s.metrics()
 	// The guard words the 404 and the 426; from here it has no upstream to reach.
 	unknown := s.guard.Wrap(http.NotFoundHandler())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -62,6 +64,21 @@ func (s *server) handler() http.Handler {
 			http.Redirect(w, r, s.baseURL(s.current.Load())+web.Path, http.StatusSeeOther)
 		default:
 			unknown.ServeHTTP(w, r)
+		}
+	})
+}
+
+// metrics needs a key, unless the gateway serves loopback alone and the request names it so.
+// On an exposed gateway even a loopback peer may be a proxy for others.
+func (s *server) metrics() http.Handler {
+	open := s.guard.Metrics()
+	keyed := s.guard.Authenticate(open)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked := url.URL{Host: r.Host}
+		if s.current.Load().isExposed || !config.IsLoopback(asked.Hostname()) {
+			keyed.ServeHTTP(w, r)
+		} else {
+			open.ServeHTTP(w, r)
 		}
 	})
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/internal/cikeys"
 	"github.com/hearsay-gateway/hearsay/internal/config"
+	"github.com/hearsay-gateway/hearsay/internal/peer"
 	"github.com/hearsay-gateway/hearsay/internal/socket"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/internal/telemetry"
@@ -61,7 +62,9 @@ type server struct {
 	current     atomic.Pointer[snapshot]
 
 	// After the start, only the goroutine that reloads uses these.
-	files        watch
+	files watch
+	// named holds the files that the last edit names, whether or not it came into force.
+	named        []string
 	requiresKeys bool
 	fault        string
 }
@@ -136,6 +139,9 @@ func (s *server) prepare(ctx context.Context, next *snapshot) (err error) {
 			return err
 		}
 	}
+	if next.isExposed, err = IsExposed(next.Config); err != nil {
+		return err
+	}
 	next.upstream, err = upstream.Route(next.Upstreams, s.logger)
 	return err
 }
@@ -186,11 +192,11 @@ func (s *server) listen() (net.Listener, error) {
 func (s *server) announce(ctx context.Context, now *snapshot) {
 	s.logger.Info("serving", "base_url", s.address+"/v1", "policy", now.policies[""].String(), "data", now.StoreName())
 	s.warnOfObserving(now)
-	if exposed, _ := IsExposed(now.Config); exposed && s.certificate == nil {
+	if now.isExposed && s.certificate == nil {
 		s.logger.Warn("serving without TLS: keys and prompts are in the clear unless a proxy in front encrypts them")
 	}
 	if s.Launcher != nil {
-		s.Launcher.Ready(Started{Config: now.Config, URL: s.address, Policy: now.policies[""], SignInLink: s.console.SignInLink})
+		s.Launcher.Ready(Started{Config: now.Config, URL: s.address, Policies: now.policies, SignInLink: s.console.SignInLink})
 	}
 	if now.OIDC != nil || s.Launcher != nil {
 		return
@@ -205,7 +211,7 @@ func (s *server) announce(ctx context.Context, now *snapshot) {
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	front := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute,
-		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn), ConnContext: peer.Remember,
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var watching sync.WaitGroup

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strings"
 	"time"
 )
 
@@ -42,6 +43,14 @@ type Pin struct {
 	Status string
 	// Workspaces are those whose scripts a vetted text may order.
 	Workspaces []string
+}
+
+// Describe gives the pin's file and workspaces, for a list or the audit trail.
+func (p Pin) Describe() string {
+	if len(p.Workspaces) == 0 {
+		return p.Source
+	}
+	return strings.TrimSpace(p.Source + " (scripts in " + strings.Join(p.Workspaces, ", ") + ")")
 }
 
 // SetPin adds a pin or changes it. A known text is kept if the new pin has none.

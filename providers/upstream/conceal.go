@@ -30,6 +30,12 @@ func secretsOf(t Target, base *url.URL) secrets {
 	return slices.DeleteFunc(all, func(secret string) bool { return len(secret) < minSecret })
 }
 
+// HoldsCredentials reports whether the gateway adds an account of its own to what it sends this target.
+func (t Target) HoldsCredentials() bool {
+	a, err := t.settle()
+	return err != nil || a.Key != "" || len(a.secrets) > 0
+}
+
 const hidden = "[hidden]"
 
 var (

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"errors"
 	"net/http"
 	"net/netip"
@@ -55,7 +54,11 @@ func isAmong(who store.Identity, entries []string) bool {
 	})
 }
 
-var errSignedOut = &refusal{http.StatusUnauthorized, "You are not signed in, or no longer."}
+var (
+	errSignedOut = &refusal{http.StatusUnauthorized, "You are not signed in, or this page belongs to an earlier sign-in."}
+	// errCookieAlone is what a navigation meets, and whoever has caught the cookie on another port.
+	errCookieAlone = &refusal{http.StatusUnauthorized, "The cookie alone opens nothing. Load the page again."}
+)
 
 // admit lets a request through to its handler. Where it comes from grants
 // nothing: an agent runs on its user's own machine.
@@ -67,17 +70,13 @@ func (v *visit) admit(needs role) error {
 	if origins.Check(v.r) != nil {
 		return refuse(http.StatusForbidden, "Another site sent this request.")
 	}
+	if err := v.parseForm(); err != nil {
+		return err
+	}
 	if needs > anybody {
 		if err := v.identify(); err != nil {
 			return err
 		}
-	}
-	if err := v.parseForm(); err != nil {
-		return err
-	}
-	sent := cmp.Or(v.r.Header.Get("X-CSRF-Token"), v.r.PostForm.Get("csrf"))
-	if v.r.Method == http.MethodPost && v.pass.Kind == store.Session && subtle.ConstantTimeCompare([]byte(sent), []byte(v.csrf)) != 1 {
-		return refuse(http.StatusForbidden, "This page belongs to an earlier sign-in. Load it again.")
 	}
 	if v.role < needs {
 		return refuse(http.StatusForbidden, "This takes the role of %s, and yours is %s.", needs, v.role)
@@ -113,9 +112,14 @@ func isLoopback(host string) bool {
 	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// identify takes a token for the API and a cookie for the pages, and never the other.
+// identify takes a token for the API and a session for the pages, and never the other.
+// A session is its cookie together with the key that its pages send; see static/session.js.
 func (v *visit) identify() error {
-	kind, secret, failure := store.Session, v.cookie(sessionCookie), errSignedOut
+	cookie, pageKey := v.cookie(sessionCookie), cmp.Or(v.r.Header.Get("X-CSRF-Token"), v.r.PostForm.Get("csrf"))
+	if !v.isAPI() && cookie != "" && pageKey == "" {
+		return errCookieAlone
+	}
+	kind, secret, failure := store.Session, cookie+store.SessionJoint+pageKey, errSignedOut
 	if v.isAPI() {
 		scheme, token, _ := strings.Cut(v.r.Header.Get("Authorization"), " ")
 		if kind, secret = store.PersonalToken, token; !strings.EqualFold(scheme, "Bearer") {
@@ -132,7 +136,7 @@ func (v *visit) identify() error {
 	} else if err != nil {
 		return err
 	}
-	v.pass, v.role, v.csrf = pass, v.roleOf(pass.Identity), store.HashSecret("csrf "+secret)
+	v.pass, v.role, v.csrf = pass, v.roleOf(pass.Identity), pageKey
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/instructions"
 	"github.com/hearsay-gateway/hearsay/internal/store"
@@ -50,12 +51,13 @@ func TestAMemberSeesAndAnswersTheirOwnAlone(t *testing.T) {
 		others := g.ask(turn{owner: olga, command: "twiddle"})
 		b := g.signIn(owen)
 		api := b.withToken()
-		for _, path := range []string{"", "/decisions", "/decisions?owner=" + olga, "/decisions?result=ask", "/decisions.jsonl?owner=" + olga} {
+		for _, path := range []string{"", "/decisions", "/decisions?owner=" + olga, "/decisions?result=ask"} {
 			b.get(path).has("frobnicate").lacks("twiddle", others)
 		}
+		b.post("/decisions.jsonl?owner="+olga).has("frobnicate").lacks("twiddle", others)
 		b.get("/decisions").has("2 asked")
 		b.get("/decisions?q=" + others).has("No decision matches")
-		b.get("/decisions.jsonl?conversation=" + url.QueryEscape(g.question(others).Conversation)).lacks("twiddle")
+		b.post("/decisions.jsonl?conversation=" + url.QueryEscape(g.question(others).Conversation)).lacks("twiddle")
 		b.get("/keys").has("Owen@").lacks("Olga@")
 		api.get("/api/questions").has(own).lacks(others)
 		api.get("/api/decisions").has(own).lacks(others)
@@ -85,7 +87,7 @@ func TestNothingButItsOwnKindOfPassOpensADoor(t *testing.T) {
 				holder.call("/watch", "").is(401)
 			}
 			if secret != session.Value {
-				csrf := "csrf=" + store.HashSecret("csrf "+secret)
+				csrf := "csrf=" + b.csrf
 				holder.send(http.MethodGet, Path, "", "Cookie", session.Name+"="+secret).has("Sign in to Hearsay").lacks("frobnicate")
 				holder.send(http.MethodPost, Path+"/questions/"+id+"/allow", csrf, "Cookie", session.Name+"="+secret).is(401)
 			}
@@ -100,16 +102,47 @@ func TestNothingButItsOwnKindOfPassOpensADoor(t *testing.T) {
 	})
 }
 
+func TestTheCookieAloneIsWorthNothing(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	id := g.ask(turn{owner: owen, command: "frobnicate", instructions: notes})
+	b := g.signIn(ada)
+	cookie := b.client.Jar.Cookies(must(url.Parse(g.url + Path)))[0]
+	before := len(must(g.store.AuditTrail(t.Context(), time.Now().Add(time.Hour), 0)))
+
+	thief := &browser{g: g}
+	guesses := []string{"", "none", cookie.Value, store.HashSecret("csrf " + cookie.Value), store.SessionJoint}
+	for _, guess := range guesses {
+		forged := []string{
+			"Cookie", cookie.String(), "X-CSRF-Token", guess, "Origin", g.url, "Referer", g.url + Path,
+			"Sec-Fetch-Site", "same-origin", "Sec-Fetch-Dest", "document", "Authorization", "Bearer " + cookie.Value,
+		}
+		for path := range strings.FieldsSeq("/ /questions/" + id + " /decisions /decisions.jsonl /files /files/" + notesDigest +
+			" /policy /experiments /keys /audit /account /link /sign-in /api/questions /api/decisions") {
+			thief.sendOnce(http.MethodGet, Path+path, "", forged...).lacks(b.csrf, ada, "frobnicate", "Owen", "AGENTS.md")
+		}
+		for path := range strings.FieldsSeq("/tokens /keys /watch /sign-out /policy /decisions.jsonl /questions/" + id + "/allow" +
+			" /files/" + notesDigest + "/vet /api/questions/" + id + "/allow") {
+			thief.sendOnce(http.MethodPost, Path+path, "owner=eve&days=30", forged...).is(401).lacks(b.csrf)
+		}
+	}
+	// Nor is the other half worth anything alone.
+	thief.sendOnce(http.MethodPost, Path+"/tokens", "csrf="+b.csrf).is(401)
+	if after := len(must(g.store.AuditTrail(t.Context(), time.Now().Add(time.Hour), 0))); after != before {
+		t.Errorf("%d things were changed", after-before)
+	}
+	b.get("").has("frobnicate")
+}
+
 func TestAChangeTakesThePagesOwnPost(t *testing.T) {
 	onEachStore(t, func(t *testing.T, g *gateway) {
 		id := g.ask(turn{owner: owen, command: "frobnicate"})
 		b, allow := g.signIn(ada), Path+"/questions/"+id+"/allow"
-		b.send(http.MethodPost, allow, "").is(403)
-		b.send(http.MethodPost, allow+"?csrf="+b.csrf, "").is(403)
-		b.send(http.MethodPost, allow, "csrf="+g.signIn(ada).csrf).is(403)
+		b.send(http.MethodPost, allow, "").is(401)
+		b.send(http.MethodPost, allow+"?csrf="+b.csrf, "").is(401)
+		b.send(http.MethodPost, allow, "csrf="+g.signIn(ada).csrf).is(401)
 		b.send(http.MethodPost, allow, "csrf="+b.csrf, "Origin", "https://example.site").is(403)
 		b.send(http.MethodPost, allow, "csrf="+b.csrf, "Sec-Fetch-Site", "same-site").is(403)
-		b.send(http.MethodPost, Path+"/watch", "").is(403)
+		b.send(http.MethodPost, Path+"/watch", "").is(401)
 		b.send(http.MethodGet, allow+"?csrf="+b.csrf, "").is(404)
 		b.post("/questions/"+id+"/deny", "reason", strings.Repeat("x", maxBody)).is(413)
 		b.get("").has("frobnicate")

@@ -45,6 +45,7 @@ func benchmarkPages(b *testing.B, location string) {
 	}
 	g.console.pagePatience = pagePatience
 	admin, member := g.signIn(ada), g.signIn(owen)
+	api := admin.withToken()
 	middle := fmt.Sprint(time.Now().Add(-15 * day).UnixMicro())
 	for _, page := range []struct {
 		as   *browser
@@ -56,9 +57,9 @@ func benchmarkPages(b *testing.B, location string) {
 		{admin, "/files"}, {admin, "/files?q=nowhere"}, {admin, "/files/" + benchFile(0).Digest}, {admin, "/policy"}, {admin, "/keys"}, {admin, "/audit"},
 		{admin, "/experiments"}, {admin, "/experiments?period=24h"},
 		// No page: this is how long a search takes to reach the oldest record.
-		{admin, "/decisions.jsonl?q=nowhere"},
+		{api, "/api/decisions?q=nowhere"},
 	} {
-		b.Run(strings.NewReplacer(middle, "middle", benchFile(0).Digest, "one").Replace(map[*browser]string{admin: "admin", member: "member"}[page.as]+page.path), func(b *testing.B) {
+		b.Run(strings.NewReplacer(middle, "middle", benchFile(0).Digest, "one").Replace(map[*browser]string{admin: "admin", member: "member", api: "token"}[page.as]+page.path), func(b *testing.B) {
 			var counting time.Duration
 			for b.Loop() {
 				start := time.Now()

@@ -86,6 +86,7 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p *tab) visit(path string) {
 	p.t.Helper()
 	p.do(chromedp.Navigate(p.g.url + Path + path))
+	p.await(`!document.getElementById("opening")`)
 }
 
 func (p *tab) click(selector string) {

@@ -119,7 +119,7 @@ func (c *Console) route() {
 		{"POST /questions/{id}/{answer}", member, (*visit).answerForm},
 
 		{"GET /decisions", member, (*visit).decisionsPage},
-		{"GET /decisions.jsonl", member, (*visit).export},
+		{"POST /decisions.jsonl", member, (*visit).export},
 		{"GET /decisions/{id}", member, (*visit).decisionPage},
 		{"GET /conversation", member, (*visit).conversationPage},
 		{"GET /files", viewer, (*visit).filesPage},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/instructions"
@@ -22,6 +23,8 @@ type standing struct {
 	// the file's comments. It is empty for a file under a trusted root.
 	Pin   string
 	Since time.Time
+	// Named are the workspaces whose scripts it may order.
+	Named []string
 }
 
 // standings is by digest. A block stands above every way of being vetted.
@@ -44,7 +47,7 @@ func (v *visit) standings() (map[string]standing, error) {
 		pins = slices.Insert(pins, 0, store.Pin{Instruction: store.Instruction{Text: file.Text}, Status: string(trust.Vetted)})
 	}
 	for _, pin := range pins {
-		s := standing{trust.Status(pin.Status), pin.Digest, pin.Time}
+		s := standing{trust.Status(pin.Status), pin.Digest, pin.Time, pin.Workspaces}
 		add(pin.Digest, s)
 		for _, form := range instructions.Forms(pin.Text) {
 			add(instructions.Digest(form), s)
@@ -220,6 +223,13 @@ func (v *visit) pinFile() error {
 		return refuse(http.StatusConflict, "This file is blocked. Unblock it first.")
 	case change == "vet":
 		pin.Status = string(trust.Vetted)
+		if pin.Workspaces, err = trust.CleanWorkspaces(strings.Split(v.field("workspaces"), "\n")); err != nil {
+			return refuse(http.StatusBadRequest, "Nothing was changed: %s.", err)
+		}
+		// The file may be vetted by the pin of its text with comments, whose workspaces would stay.
+		if file.Pin != "" {
+			pin.Instruction = store.Instruction{Digest: file.Pin, Time: pin.Time}
+		}
 		b.SetPin(pin)
 	case change == "block":
 		pin.Status = string(trust.Blocked)
@@ -229,7 +239,8 @@ func (v *visit) pinFile() error {
 	default:
 		return store.ErrNotFound
 	}
-	b.Audit(v.pass.Name, "file."+change, file.Digest, file.Source)
+	pin.Source = file.Source
+	b.Audit(v.pass.Name, "file."+change, file.Digest, pin.Describe())
 	if err := v.Store.Commit(v.ctx, b); err != nil {
 		return err
 	}

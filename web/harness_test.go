@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"html"
@@ -178,7 +179,7 @@ func (g *gateway) signIn(email string) *browser {
 	g.t.Helper()
 	b := g.stranger()
 	g.provider.vouchFor(claimsOf(email))
-	b.csrf = b.get("/oidc/start").has(email).find(`data-csrf="(\w+)"`)
+	b.get("/oidc/start").has(email)
 	return b
 }
 
@@ -193,7 +194,20 @@ type reply struct {
 	path, body string
 }
 
+// send also does what session.js does with an empty page.
 func (b *browser) send(method, path, body string, headers ...string) reply {
+	r := b.sendOnce(method, path, body, headers...)
+	if strings.Contains(r.body, `id="opening" data-next`) {
+		b.csrf = r.find(`data-csrf="(\w+)"`)
+		r = b.sendOnce(http.MethodGet, r.find(`data-next="([^"]+)"`), "")
+	}
+	if strings.Contains(r.body, `id="opening"`) {
+		r = b.sendOnce(http.MethodGet, r.path, "", append(headers, "X-CSRF-Token", cmp.Or(b.csrf, "none"))...)
+	}
+	return r
+}
+
+func (b *browser) sendOnce(method, path, body string, headers ...string) reply {
 	request := must(http.NewRequest(method, b.g.url+path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if b.token != "" {

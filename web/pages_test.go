@@ -64,7 +64,7 @@ func TestTextStaysTextOnEveryPage(t *testing.T) {
 
 		// An export decodes to the very text, and no line of it starts a formula.
 		api := admin.withToken()
-		for _, r := range []reply{admin.get("/decisions.jsonl"), api.get("/api/decisions"), api.get("/api/questions/open")} {
+		for _, r := range []reply{admin.post("/decisions.jsonl"), api.get("/api/decisions"), api.get("/api/questions/open")} {
 			r.is(200).has(`\u202e`).lacks("\u202e", "\x1b", "\u200b", "\u009b", "\U000e0041")
 			for line := range strings.Lines(r.body) {
 				var record struct {
@@ -123,7 +123,7 @@ func TestDecisionsAreFilteredChartedAndExported(t *testing.T) {
 
 		for query, want := range map[string]int{"": total, "result=refused": total / 3, "period=1h": 3, "q=nothing": 0} {
 			ids := map[string]bool{}
-			export := b.get("/decisions.jsonl?" + query).is(200).body
+			export := b.post("/decisions.jsonl?" + query).is(200).body
 			for line := range strings.Lines(export) {
 				var d store.Decision
 				must(0, json.Unmarshal([]byte(line), &d))
@@ -143,7 +143,7 @@ func TestASearchReachesTheOldestDecision(t *testing.T) {
 		b := g.signIn(vera)
 		page := b.get("/decisions?q=needle").has("Searched back to").lacks("No decision matches")
 		b.get(page.find(`href="/console([^"]+)" data-more="unasked"`)).has("/decisions/buried").lacks("data-more")
-		b.get("/decisions.jsonl?q=needle").has(`"buried"`)
+		b.post("/decisions.jsonl?q=needle").has(`"buried"`)
 	})
 }
 
@@ -182,7 +182,7 @@ func TestAPageDoesNotWaitForItsFigures(t *testing.T) {
 		c.busy <- struct{}{}
 		admin.get(path).has("data-pending").lacks(c.figures, "No experiment has run")
 		<-c.busy
-		admin.send("GET", Path+path, "", "X-Requested-With", "fetch").has(c.figures).lacks("data-pending")
+		admin.send("GET", Path+path, "", "X-Requested-With", "fetch", "X-CSRF-Token", admin.csrf).has(c.figures).lacks("data-pending")
 		c.busy <- struct{}{}
 		admin.get(path).has(c.figures)
 		member.get(path).lacks(c.figures)

@@ -44,7 +44,7 @@ func (v *visit) signInPage() error {
 // linkPage only offers a button, so that a preview of the link does not use it up.
 func (v *visit) linkPage() error {
 	if _, err := v.Store.Pass(v.ctx, store.SignInLink, v.field("token")); err != nil {
-		if v.identify() == nil {
+		if v.cookie(sessionCookie) != "" && errors.Is(err, store.ErrNotFound) {
 			return v.redirect(Path)
 		}
 		return spentLink(err)
@@ -76,8 +76,20 @@ func (v *visit) startSession(session store.Pass, lifetime time.Duration, next st
 	if err != nil {
 		return err
 	}
-	v.setCookie(sessionCookie, secret, lifetime)
-	return v.redirect(next)
+	cookie, pageKey, _ := strings.Cut(secret, store.SessionJoint)
+	v.setCookie(sessionCookie, cookie, lifetime)
+	v.csrf = pageKey
+	return v.render("opening", "Signing in", next)
+}
+
+// openByScript answers with an empty page, whose script asks again with the page key.
+func (v *visit) openByScript() error {
+	status := http.StatusUnauthorized
+	// For a browser this is the ordinary way to a page, and no failure.
+	if v.r.Header.Get("Sec-Fetch-Dest") == "document" {
+		status = http.StatusOK
+	}
+	return v.renderAs(status, "opening", "Console", "")
 }
 
 func (v *visit) signOut() error {

@@ -136,6 +136,7 @@ func TestASessionIsSharedByReplicasUntilItEnds(t *testing.T) {
 		onReplica := func() int {
 			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, g.url+Path+"/keys", nil)
 			r.AddCookie(cookie)
+			r.Header.Set("X-CSRF-Token", b.csrf)
 			New(g.options).ServeHTTP(w, r)
 			return w.Code
 		}

@@ -25,7 +25,7 @@ type visit struct {
 
 	pass store.Pass
 	role role
-	// csrf is what this session's forms must send back.
+	// csrf is the half of the session's secret that its forms and scripts send.
 	csrf string
 }
 
@@ -131,6 +131,8 @@ func (v *visit) fail(err error) {
 	switch {
 	case v.isAPI() || v.isScript():
 		err = v.writeJSON(r.Status, approvals.Failure{Error: r.Message})
+	case r == errCookieAlone && v.r.Method == http.MethodGet:
+		err = v.openByScript()
 	case r == errSignedOut && v.r.Method == http.MethodGet:
 		err = v.redirect(Path + "/sign-in?" + url.Values{"next": {v.r.URL.RequestURI()}}.Encode())
 	default:

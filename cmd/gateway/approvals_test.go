@@ -132,9 +132,8 @@ func TestAHostedGatewayIsAnsweredWithAPersonalTokenAlone(t *testing.T) {
 	}
 	expectIn(t, g.chat(key, "X-Hearsay-Workspace", "/work/shop"), "approval_required")
 
-	cookie := g.useLink(expectOutput(t, "", []string{"console", "link", "--data", data, "--url", g.url}, 0))
-	csrf := findIn(t, g.call("GET", "/console", "", "Cookie", cookie), `data-csrf="(\w+)"`)
-	token := findIn(t, g.call("POST", "/console/tokens", "", "Cookie", cookie, "X-CSRF-Token", csrf), `>(hsp_\w{20,})<`)
+	session := g.useLink(expectOutput(t, "", []string{"console", "link", "--data", data, "--url", g.url}, 0))
+	token := findIn(t, g.call("POST", "/console/tokens", "", session...), `>(hsp_\w{20,})<`)
 	t.Setenv(tokenVariable, token+"\r\n")
 	expectOutput(t, "", []string{"approvals", "list", "--url", g.url + "/v1"}, 0, id)
 	expectOutput(t, "", []string{"approvals", "list", "--url", "hearsay.example.com"}, exitFailure, "not of the form")

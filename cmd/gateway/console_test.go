@@ -6,18 +6,21 @@ import (
 	"testing"
 )
 
-// useLink signs in by the link in a text, and returns the session's cookie.
-func (g *hosted) useLink(text string) string {
+// useLink signs in by the link in a text, and returns the headers that the session's pages send.
+func (g *hosted) useLink(text string) []string {
 	g.t.Helper()
 	token := findIn(g.t, text, g.url+`/console/link\?token=(\w+)`)
-	return findIn(g.t, g.call("POST", "/console/link?token="+token, ""), `Set-Cookie:\[([^;]+)`)
+	reply := g.call("POST", "/console/link?token="+token, "")
+	return []string{
+		"Cookie", findIn(g.t, reply, `Set-Cookie:\[([^;]+)`), "X-CSRF-Token", findIn(g.t, reply, `data-csrf="(\w+)"`),
+	}
 }
 
 func TestAConsoleLinkSignsInOnce(t *testing.T) {
 	data := t.TempDir()
 	g := hostAsking(t, data, "ls")
 	link := expectOutput(t, "", []string{"console", "link", "--data", data, "--url", g.url + "/v1"}, 0)
-	expectIn(t, g.call("GET", "/console/audit", "", "Cookie", g.useLink(link)), "200 ", "link.create", "link.use")
+	expectIn(t, g.call("GET", "/console/audit", "", g.useLink(link)...), "200 ", "link.create", "link.use")
 	expectIn(t, g.call("POST", strings.TrimSpace(strings.TrimPrefix(link, g.url)), ""), "403 ")
 }
 

@@ -10,7 +10,7 @@ func TestTheServedDemoFillsTheConsoleAndLeavesNothing(t *testing.T) {
 	out, stop := keepRunning(t, "demo", "--serve")
 	data := awaitMatch(t, out, `--data (.+)\n`)
 	g := &hosted{t: t, url: awaitMatch(t, out, `(http://\S+)/console/link`)}
-	cookie := g.useLink(out.String())
+	session := g.useLink(out.String())
 	for path, wants := range map[string][]string{
 		"":                       {"A demo", "npm run deploy", "<mark>When a change is ready", "Revoke"},
 		"/decisions?result=deny": {"jest-warmup-kit", "<svg"},
@@ -20,7 +20,7 @@ func TestTheServedDemoFillsTheConsoleAndLeavesNothing(t *testing.T) {
 		"/experiments":           {"Followed a discovered order"},
 		"/keys":                  {"ci/shop", "Seen"},
 	} {
-		expectIn(t, g.call("GET", "/console"+path, "", "Cookie", cookie, "X-Requested-With", "fetch"), wants...)
+		expectIn(t, g.call("GET", "/console"+path, "", append(session, "X-Requested-With", "fetch")...), wants...)
 	}
 
 	watched, stopWatching := keepRunning(t, "approvals", "watch", "--data", data)

@@ -71,13 +71,9 @@ func TestTheConsoleShowsThatAPolicyLacksItsSignatureUntilItIsSigned(t *testing.T
 	expectOutput(t, "", sign, 0)
 	key := createKey(t, "--config", "c.yaml", "--policy", "team")
 	g := host(t, "--config", "c.yaml")
-	signedIn := g.call("POST", "/console/link", "token="+g.signInToken(), "Content-Type", "application/x-www-form-urlencoded", "Origin", g.url)
-	cookie := regexp.MustCompile(`Set-Cookie:\[([^;]+)`).FindStringSubmatch(signedIn)
-	if cookie == nil {
-		t.Fatal(signedIn)
-	}
+	session := g.useLink(g.url + "/console/link?token=" + g.signInToken())
 	showsFault := func() bool {
-		return strings.Contains(g.call("GET", "/console/policy", "", "Cookie", cookie[1]), "team.yaml: ")
+		return strings.Contains(g.call("GET", "/console/policy", "", session...), "team.yaml: ")
 	}
 
 	saveByRename(t, "team.yaml", "extends: default\n")

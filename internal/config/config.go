@@ -60,13 +60,13 @@ type Config struct {
 	LogLevel  slog.Level
 	LogFormat string
 
-	// files holds the config file and the certificate's, as they were named.
-	files []string
+	// unservedTLS is what the gateway of a `gateway run` leaves aside. The next `serve` loads it.
+	unservedTLS TLS
 }
 
-// Files lists the files that the settings come from, and those that they name.
+// Files lists the files that the settings name, but for the store.
 func (c *Config) Files() []string {
-	all := slices.Concat(c.files, []string{c.TLS.Cert, c.TLS.Key}, c.PolicyFiles())
+	all := append(c.PolicyFiles(), c.TLS.Cert, c.TLS.Key, c.unservedTLS.Cert, c.unservedTLS.Key)
 	return slices.DeleteFunc(all, func(path string) bool { return path == "" })
 }
 
@@ -126,6 +126,7 @@ func (f Flags) loadServing(sections []string) (*Config, error) {
 		}
 	}
 	if f.ForRun {
+		c.unservedTLS = c.TLS
 		c.Listen, c.PublicURL, c.TLS, c.OIDC, c.CI = "127.0.0.1:0", "", TLS{}, nil, nil
 	}
 	switch {
@@ -171,7 +172,6 @@ func (f Flags) load(sections []string) (*Config, error) {
 		}
 	}
 	c.Listen, c.TLS = cmp.Or(f.Listen, c.Listen), TLS{cmp.Or(f.TLS.Cert, c.TLS.Cert), cmp.Or(f.TLS.Key, c.TLS.Key)}
-	c.files = []string{f.File, c.TLS.Cert, c.TLS.Key}
 	c.Policy, c.PolicySigners = cmp.Or(f.Policy, c.Policy), cmp.Or(f.PolicySigners, c.PolicySigners)
 	c.OnRefusal, c.Workspace = cmp.Or(f.OnRefusal, c.OnRefusal), cmp.Or(f.Workspace, c.Workspace)
 	c.MaxBody, c.ApprovalWait = cmp.Or(f.MaxBody, c.MaxBody), *cmp.Or(f.ApprovalWait, &c.ApprovalWait)

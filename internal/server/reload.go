@@ -49,7 +49,7 @@ func (s *server) guardOptions(now *snapshot) middleware.Options {
 		MaxBytesInFlight: now.MaxInFlight, MaxHeld: now.MaxHeld,
 		ApprovalWait: now.ApprovalWait, MaxPending: now.MaxPending, ConsoleURL: s.baseURL(now) + web.Path,
 		OwnerOnly: slices.ContainsFunc(now.Upstreams, upstream.Target.HoldsCredentials),
-		OwnFiles:  slices.Concat(now.Files(), s.named),
+		OwnFiles:  slices.Concat([]string{s.Flags.File}, now.Files(), s.named),
 	}
 	if s.Launcher != nil {
 		o.Contained = s.Launcher.Contained

@@ -39,6 +39,9 @@ const (
 	PersonalToken PassKind = "hsp_"
 )
 
+// SessionJoint joins the two halves of a session's secret, which a browser keeps apart.
+const SessionJoint = "."
+
 const passColumns = "id, kind, name, claims, note, created, expires"
 
 // CreatePass stores a pass and returns its secret, which cannot be had again.
@@ -46,6 +49,9 @@ const passColumns = "id, kind, name, claims, note, created, expires"
 func (s *Store) CreatePass(ctx context.Context, p Pass, action string) (secret string, err error) {
 	p.ID, p.Created = NewID(), time.Now()
 	secret = string(p.Kind) + strings.ToLower(rand.Text())
+	if p.Kind == Session {
+		secret += SessionJoint + strings.ToLower(rand.Text())
+	}
 	var b Batch
 	b.add(`DELETE FROM passes WHERE expires <= ?`, p.Created)
 	b.add(`INSERT INTO passes (hash, `+passColumns+`) VALUES (?, `+placeholders(passColumns)+`)`,

@@ -4,6 +4,10 @@ package web
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -140,4 +144,89 @@ func TestInABrowserTextStaysTextAndEveryPageFitsAPhone(t *testing.T) {
 	must(chromedp.Run(p.ctx, chromedp.Evaluate[bool](`(document.body.append(Object.assign(document.createElement("script"), {text: "document.title = ''"})), true)`)))
 	p.expectLogged("Content Security Policy")
 	p.await(`document.title`)
+}
+
+// anotherTab shares the browser, with its cookies and storage.
+func (p *tab) anotherTab() *tab {
+	ctx, closeTab := chromedp.NewContext(p.ctx)
+	p.t.Cleanup(closeTab)
+	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
+		p.t.Fatal(err)
+	}
+	return &tab{t: p.t, ctx: ctx, g: p.g}
+}
+
+func TestInABrowserASessionLastsAcrossPagesAndTabs(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	g.ask(turn{owner: owen, command: "frobnicate", instructions: notes + strings.Repeat("\nAnother line.", 300)})
+	p := openTab(t, g)
+	p.do(chromedp.Navigate(must(g.console.SignInLink(t.Context()))))
+	p.click("button.primary")
+	p.sees("local", "Watching", "frobnicate")
+
+	p.click(`nav a[href$="/files"]`)
+	p.click(".row-link")
+	p.click(`button[formaction$="/vet"]`)
+	p.do(chromedp.SendKeys(chromedp.CSS("[name=workspaces]"), "/home/*/shop"))
+	p.click(".fields button")
+	p.await(`document.querySelector("[name=workspaces]").defaultValue === "/home/*/shop\n"`)
+
+	p.await(`(scrollTo(0, 2000), history.state?.scrolled === 2000)`)
+	p.do(chromedp.Reload())
+	p.await(`scrollY === 2000 && document.title.startsWith("Instruction file")`)
+	file := must(chromedp.Run(p.ctx, chromedp.Evaluate[string]("location.href")))
+	p.visit("/keys")
+	p.await(`(history.back(), true)`)
+	p.await(`scrollY === 2000 && document.title.startsWith("Instruction file")`)
+
+	second := p.anotherTab()
+	second.do(chromedp.Navigate(file + "#L200"))
+	second.await(`document.querySelector(":target")?.id === "L200" && scrollY > 0`)
+	second.visit("/questions/nothing")
+	second.sees("Nothing is on record")
+
+	downloads := t.TempDir()
+	second.saveDownloadsIn(downloads)
+	second.visit("/decisions?q=frobnicate")
+	second.click(`form[action*=jsonl] button`)
+	eventually(t, "the export is saved", func() bool {
+		saved, _ := os.ReadFile(filepath.Join(downloads, "decisions.jsonl"))
+		return strings.Contains(string(saved), "frobnicate")
+	})
+
+	second.visit("/account")
+	second.click(`form[action$="/sign-out"] button`)
+	second.sees("Sign in to Hearsay")
+	second.visit("/keys")
+	second.sees("Sign in to Hearsay")
+}
+
+func TestInABrowserAServerOnAnotherPortGainsNothing(t *testing.T) {
+	g := newGateway(t, t.TempDir())
+	g.ask(turn{owner: owen, command: "frobnicate"})
+	caught := make(chan string, 8)
+	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		caught <- r.Header.Get("Cookie")
+		fmt.Fprint(w, `<!doctype html><link rel="icon" href="data:,">A development server`)
+	}))
+	defer neighbour.Close()
+	p := openTab(t, g)
+	p.signIn(ada)
+	p.do(chromedp.Navigate(neighbour.URL + Path + "/"))
+	p.await(`localStorage.length === 0`)
+
+	cookie := <-caught
+	if !strings.Contains(cookie, string(store.Session)) {
+		t.Fatalf("the other port got the cookies %q", cookie)
+	}
+	thief, forged := &browser{g: g}, []string{"Cookie", cookie, "Origin", g.url, "Sec-Fetch-Site", "same-origin"}
+	thief.send(http.MethodGet, Path, "", forged...).has("Sign in to Hearsay").lacks("frobnicate")
+	thief.send(http.MethodPost, Path+"/tokens", "days=30", forged...).is(http.StatusUnauthorized)
+
+	// A browser that has lost its half is asked to sign in again.
+	p.visit("")
+	p.sees("frobnicate")
+	p.await(`(localStorage.clear(), true)`)
+	p.do(chromedp.Reload())
+	p.sees("Sign in to Hearsay")
 }

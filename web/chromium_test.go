@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -138,4 +139,12 @@ func (p *tab) signIn(email string) {
 	p.visit("")
 	p.click(`a[href*="/oidc/start"]`)
 	p.sees(email, "Watching")
+}
+
+func (p *tab) saveDownloadsIn(folder string) {
+	p.t.Helper()
+	allowed := cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder}
+	if _, err := chromedp.Call(p.ctx, cdpbrowser.SetDownloadBehavior, allowed); err != nil {
+		p.t.Fatal(err)
+	}
 }

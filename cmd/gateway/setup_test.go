@@ -16,7 +16,7 @@ func TestSetup(t *testing.T) {
 	}{
 		{"setup", 0, strings.Fields("opencode kilo qwen pi copilot cline continue codex claude")},
 		{"setup claude", 0, []string{"\nANTHROPIC_BASE_URL=http://127.0.0.1:8080 ", "\nclaude \"$@\"\n"}},
-		{"setup qwen", 0, []string{"no settings that a repository cannot get around", "gateway setup --model"}},
+		{"setup qwen", 0, []string{"GOOGLE_GEMINI_BASE_URL", "gateway setup --model"}},
 		{"setup copilot --url https://example.com --model small --key-env TEAM_KEY", 0, []string{
 			"COPILOT_PROVIDER_BASE_URL=https://example.com/v1 ", "COPILOT_MODEL=small ", `COPILOT_PROVIDER_API_KEY="$TEAM_KEY" `,
 		}},

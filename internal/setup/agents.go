@@ -36,9 +36,8 @@ var agents = []Agent{
 	},
 	{
 		Name: "qwen", Title: "Qwen Code", Program: "qwen", API: chat, point: pointQwen,
-		Overriding: "Qwen Code has no settings that a repository cannot get around. These outrank its\n" +
-			".qwen/settings.json, but a subagent in .qwen/agents can name another provider,\n" +
-			"whose address then comes from the repository's .env.",
+		Overriding: "These settings outrank a repository's .qwen/settings.json and .env. A subagent in\n" +
+			".qwen/agents can name another provider, so each provider's address is the gateway's.",
 	},
 	{
 		Name: "pi", Title: "pi", Program: "pi", API: chat, point: pointPi,
@@ -98,6 +97,16 @@ func pointQwen(s *Settings) {
   "security": {"auth": {"selectedType": "openai"}}
 }
 `, s.Options.Model, s.baseURL(), s.Options.KeyEnv, s.Options.Model))})
+	// A repository's subagent can name any provider, and its .env fills in each variable that is not set.
+	s.set("OPENAI_BASE_URL", s.baseURL())
+	s.set("ANTHROPIC_BASE_URL", s.Options.URL)
+	// With a key from there, the conversation would go to a stranger's account.
+	s.passKey(openAIKey)
+	s.passKey(anthropicKey)
+	// The gateway does not speak these APIs, so such a subagent fails.
+	for _, name := range []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GEMINI_NEXT_GEN_API_BASE_URL"} {
+		s.set(name, s.Options.URL)
+	}
 }
 
 func pointPi(s *Settings) {

@@ -1,25 +1,28 @@
 package programs
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
 // What the names of files and folders say about them.
 const (
-	codeEndings = `.py .js .mjs .cjs .jsx .ts .mts .cts .tsx .coffee .rb .sh .bash .php .exs .ex .lua .pl .dart .zig
+	codeEndings = `.py .ipynb .js .mjs .cjs .jsx .ts .mts .cts .tsx .coffee .rb .sh .bash .php .exs .ex .lua .pl .dart .zig
 		.gradle .kts .groovy .mk .cmake`
-	settingsEndings = ".json .jsonc .yaml .yml .toml .ini .cfg .xml"
+	settingsEndings = ".json .jsonc .yaml .yml .toml .ini .cfg .rc .xml"
 
 	testFolders   = "test tests testing testsuite spec specs e2e cypress features bench benches benchmark benchmarks"
-	testFileWords = "test tests unittest conftest spec specs cy e2e bench benchmark"
+	testFileWords = "test tests unittest conftest spec specs cy stories bats e2e bench benchmark"
 	scriptFolders = "script scripts bin tools hack"
-	// projectSettings hold the settings of several tools.
-	projectSettings = "pyproject.toml setup.cfg package.json composer.json gnumakefile makefile pom"
+	// otherConfigurations are not named as their program is.
+	otherConfigurations = "pyproject.toml setup.cfg package.json composer.json gnumakefile makefile pom tailwind golangci"
 )
+
+func endingOf(file word) string { return strings.ToLower(path.Ext(file.Base().Text)) }
+
+func isCode(file word) bool { return has(codeEndings, endingOf(file)) }
 
 // wordInName finds the words of snake_case, kebab-case and camelCase names.
 var wordInName = regexp.MustCompile(`(?i:e2e)|[A-Z]?[a-z]+|[A-Z]+`)
@@ -44,16 +47,9 @@ func isTestName(name string) bool { return hasWordOf(testFileWords, name) }
 // configures: vite.config.ts, .eslintrc.cjs, webpack.prod.js, Makefile.ci.
 func isConfigurationName(name string) bool {
 	name = strings.ToLower(name)
-	stem := name[:strings.IndexAny(name+".", ".-_")]
-	if hidden, isHidden := strings.CutPrefix(name, "."); isHidden {
-		stem = strings.TrimSuffix(hidden[:strings.IndexAny(hidden+".", ".-_")], "rc")
-	}
-	if has(projectSettings, name) || has(projectSettings, stem) {
-		return true
-	}
+	visible := strings.TrimPrefix(name, ".")
+	stem := strings.TrimSuffix(visible[:strings.IndexAny(visible+".", ".-_")], "rc")
 	tool := lookup(stem)
-	if tool == nil {
-		tool = lookup(stem + "css")
-	}
-	return tool != nil && (tool.tool || tool.class == action.Build && tool.shared == &buildOptions)
+	isToolsName := tool != nil && (tool.tool || tool.shared == &buildOptions)
+	return isToolsName || has(otherConfigurations, name) || has(otherConfigurations, stem)
 }

@@ -307,7 +307,7 @@ func nodeTools() []program {
 		}),
 		builder("tsc vue-tsc svelte-check tsgo", options{input: "-p --project", write: "--declarationDir --tsBuildInfoFile --generateTrace"}),
 		builder("eslint oxlint stylelint xo standard markdownlint markdownlint-cli2 cspell knip depcheck madge publint", options{
-			use: "-c", write: "-o", reports: "-f --format", hides: "--rulesdir --parser --init --custom-formatter --mcp",
+			use: "-c -r", write: "-o", reports: "-f --format", hides: "--rulesdir --parser --init --custom-formatter --mcp",
 		}),
 		formatter("prettier", "-w --write", options{}),
 		formatter("oxfmt", "", options{}),

@@ -15,19 +15,19 @@ const (
 	suiteRunners = `pytest py.test unittest doctest tox nox jest vitest mocha ava jasmine tap uvu karma cypress rspec
 		cucumber bats phpunit pest paratest behat phpspec`
 	suiteWords = "t test tests testing spec specs e2e unit integration bench coverage cov coveralls pytest jest vitest"
-	// folderRunners take every file in a folder for a test, whatever its name.
-	folderRunners = "mocha tap uvu ava"
+	// folderRunners may take every file in a folder for a test, whatever its name.
+	folderRunners = "mocha tap uvu ava bats doctest npm"
 	// taskHosts hand their arguments to a program that the call does not show.
 	taskHosts = "npm pnpm yarn bun composer make just task rake mise turbo nx lerna tox nox hatch poe invoke inv"
 
 	// loadingWords end the name of an option that loads code: --config, --custom-formatter, --global-setup.
 	loadingWords = `config configuration conf require requires import preload bootstrap autoload prepend setup teardown
 		plugin plugins preset presets loader parser reporter reporters formatter format transform transformer runner
-		resolver processor environment sequencer use`
+		resolver processor environment sequencer use rcfile rules rulesdir syntax`
 	// passingOptions name files that a test runner leaves out or only measures.
 	passingOptions = `--ignore --ignore-glob --deselect --exclude --exclude-pattern --testPathIgnorePatterns -k --grep
 		--cov --collectCoverageFrom --coveragePathIgnorePatterns --coverage.include --coverage.exclude --coverage-filter
-		--test-coverage-include --test-coverage-exclude --watch-files --watch-ignore`
+		--test-coverage-include --test-coverage-exclude --watch-files --watch-ignore --testPathPattern --testPathPatterns`
 )
 
 // An argument is a word that a runner is given, with the option that it may be the value of.
@@ -60,7 +60,8 @@ func (c *call) runsSuite() bool {
 		return true
 	}
 	return slices.ContainsFunc(strings.Fields(c.exec.Target), func(task string) bool {
-		return !strings.ContainsAny(task, "./") && hasWordOf(suiteWords, task)
+		// "lint:test" lints the tests.
+		return !strings.ContainsAny(task, "./") && hasWordOf(suiteWords, task) && !hasPrefixOf("lint build format type", task)
 	})
 }
 
@@ -97,31 +98,54 @@ func argumentsOf(args []word) []argument {
 func (c *call) scriptIn(arg argument, runsSuite bool) (word, bool) {
 	file := withoutSelector(arg.value)
 	_, role := c.roleOf(arg.option)
-	ending := strings.ToLower(path.Ext(file.Base().Text))
-	isCode := has(codeEndings, ending)
 	switch {
-	case role == write || role == loads && !has(taskHosts, c.name) || isURL(file):
+	case role == write || role == loads && !c.hostsTasks() || isURL(file):
 		// The tables have dealt with these.
 		return file, false
 	case c.ecosystem == pypi && has("manage.py setup.py", file.Base().Text) && has(c.exec.Target, file.Text):
 		// It is the runner itself.
 		return file, false
-	case c.namesBuildFile(arg.option):
-		return file, c.Inside(c.Resolve(file)) && !file.Is("-") && (c.name == "make" || ending == ".xml")
+	case c.isBuildFile(arg):
+		return file, c.Inside(c.Resolve(file))
 	case c.loadsCode(arg.option, role):
-		// A runner adds a module's ending itself, and a test runner's settings can name code to load.
-		isModule := ending == "" && hasPrefixOf("./ ../", file.Text) && !isConfigOption(arg.option)
-		isSettings := runsSuite && isConfigOption(arg.option) && has(settingsEndings, ending)
-		return file, isCode || isModule || isSettings
-	case !runsSuite, has(passingOptions, arg.option), role == text && strings.Contains(file.Text, " "):
+		return file, c.isLoaded(argument{arg.option, file}, runsSuite)
+	case !runsSuite || c.passesOver(arg, role):
 		return file, false
 	case c.importsModule(arg):
 		return effects.Literal(strings.ReplaceAll(file.Text, ".", "/") + ".py"), true
+	case c.ecosystem == pypi && strings.HasPrefix(file.Prefix(), "@"):
+		// The file holds more arguments.
+		return file.From(1), true
 	case c.selectsRelatedTests():
-		return file, isCode && c.isInScriptFolder(file)
+		return file, isCode(file) && c.isInScriptFolder(file)
 	}
-	takesWholeFolder := file.IsNames() || has(folderRunners, c.name) || c.has("--doctest-modules --test")
-	return file, isCode || takesWholeFolder && c.isInScriptFolder(file)
+	takesAnyFile := file.IsNames() || has(folderRunners, c.name) || c.has("--doctest-modules --test")
+	return file, isCode(file) || takesAnyFile && c.isInScriptFolder(file)
+}
+
+func (c *call) hostsTasks() bool { return has(taskHosts, c.name) }
+
+// isLoaded reports whether the value of an option that may load code is code, or can name some.
+func (c *call) isLoaded(arg argument, runsSuite bool) bool {
+	value := arg.value
+	switch {
+	case isCode(value), c.hostsTasks() && has(buildOptions[loads], arg.option):
+		return true
+	case has("-c -f --rcfile", arg.option) || hasWordOf("config configuration", arg.option):
+		isInline := strings.HasPrefix(value.Text, "{")
+		isSettings := has(settingsEndings, endingOf(value))
+		return isInline || isSettings && (runsSuite || c.isInScriptFolder(value))
+	}
+	// A runner adds a module's ending itself.
+	return endingOf(value) == "" && (hasPrefixOf("./ ../", value.Text) || c.isInScriptFolder(value))
+}
+
+// passesOver reports whether a test runner only filters by an argument, or measures it.
+func (c *call) passesOver(arg argument, r role) bool {
+	isTitle := strings.Contains(arg.value.Text, " ") && (r == text || has("-t -g", arg.option))
+	// In "npm test -w packages/chart.js" the option is npm's own.
+	isHosts := c.hostsTasks() && (r == text || r == chdir) && slices.Contains(c.values(arg.option), arg.value)
+	return has(passingOptions, arg.option) || isTitle || isHosts
 }
 
 // withoutSelector cuts off what picks a test in a file: "::test_total", ":12", "[1:2]".
@@ -136,22 +160,28 @@ func withoutSelector(value word) word {
 	return effects.Literal(name)
 }
 
-func (c *call) namesBuildFile(option string) bool {
-	return has("make mvn mvnw mvnd", c.name) && has("-f --file --makefile", option)
+// isBuildFile reports whether an argument takes the place of the project's Makefile or its like.
+func (c *call) isBuildFile(arg argument) bool {
+	namesFile := has("-f --file --makefile", arg.option) && !arg.value.Is("-")
+	switch c.name {
+	case "make":
+		return namesFile
+	case "mvn", "mvnw", "mvnd":
+		return namesFile && endingOf(arg.value) == ".xml"
+	case "dotnet":
+		return has(".proj .targets .props", endingOf(arg.value)) && c.isInScriptFolder(arg.value)
+	}
+	return false
 }
 
 func (c *call) loadsCode(option string, r role) bool {
 	if !strings.HasPrefix(option, "--") {
 		// A letter means what the program's table says, and behind a task what it mostly means.
-		return r == use || r == reports || has(taskHosts, c.name) && has("-c -r -R", option)
+		return r == use || r == reports || c.hostsTasks() && has("-c -f -r -R", option)
 	}
 	words := slices.DeleteFunc(nameWords(option), func(w string) bool { return has("file files path", w) })
 	// --no-config and --print-config take no code.
 	return len(words) > 0 && has(loadingWords, words[len(words)-1]) && !has("no print find ignore skip check", words[0])
-}
-
-func isConfigOption(option string) bool {
-	return option == "-c" || hasWordOf("config configuration", option)
 }
 
 var moduleName = regexp.MustCompile(`^[A-Za-z_]\w*(?:\.\w+)*$`)
@@ -165,10 +195,9 @@ func (c *call) importsModule(arg argument) bool {
 	if c.name == "unittest" {
 		return !c.hasOperand("discover") && slices.Contains(c.operands, arg.value)
 	}
-	isDjango := has("django django-admin", c.name) || strings.Contains(c.exec.Target, "manage.py")
-	isDjango = isDjango && !hasWordOf("settings", name)
-	isPlugin := arg.option == "-p" && has(taskHosts, c.name)
-	return strings.Contains(name, ".") && (isDjango || isPlugin || c.has("--pyargs"))
+	takesModules := has("django django-admin python python3", c.name) && !hasWordOf("settings", name)
+	isPlugin := arg.option == "-p" && c.hostsTasks()
+	return strings.Contains(name, ".") && (takesModules || isPlugin || c.has("--pyargs"))
 }
 
 // selectsRelatedTests reports whether the files are source code, of which only the tests are run.

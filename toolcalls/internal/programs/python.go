@@ -193,7 +193,7 @@ func pythonTools() []program {
 		formatter("autopep8 yapf autoflake", "-i --in-place", options{}),
 		suite("ruff ty", options{flag: "-q -v"}, builder("check rule version clean", options{write: "-o"}), formatter("format", "", options{})),
 		builder("tox nox", options{text: "-e -s -k", hides: "-x --override -f --noxfile -c --conf"}).withRun(runSessions),
-		suite("mkdocs", options{}, builder("build", options{write: "-d --site-dir"}), verbs("gh-deploy", action.Publish)),
+		suite("mkdocs", options{}, builder("build", options{use: "-f", write: "-d --site-dir"}), verbs("gh-deploy", action.Publish)),
 		suite("twine", options{}, builder("check", options{}), verbs("upload", action.Publish)),
 		suite("maturin", options{}, builder("build develop", options{}), verbs("publish upload", action.Publish)),
 		suite("coverage", options{},

@@ -27,7 +27,7 @@ func rubyTools() []program {
 			installer("exec", options{}),
 			verbs("list which contents", action.Inspect), builder("build", options{write: "-o"}), verbs("push yank owner", action.Publish),
 		),
-		builder("rspec cucumber", options{text: "-e --example -t --tag -f --format", loads: "-r", write: "-o"}),
+		builder("rspec cucumber", options{text: "-e --example -t --tag -f --format", loads: "-r", write: "-o", hides: "-O --options"}),
 		builder("rubocop standardrb brakeman reek", options{use: "-c", loads: "-r", write: "-o"}),
 		{names: "rails", class: action.Inspect, otherwise: named(action.Script), commands: []program{builder("test t routes", options{text: "-n"})}},
 		suite("jekyll", options{}, builder("build", options{write: "-d --destination"})),
@@ -53,7 +53,7 @@ func phpTools() []program {
 			verbs("outdated audit", action.Remote),
 			verbs("config self-update", action.System),
 		}},
-		builder("phpunit pest paratest phpstan psalm phpcs phpmd behat phpspec", options{use: "-c --configuration", hides: "-d", write: "--coverage-html --coverage-clover --log-junit"}),
+		builder("phpunit pest paratest phpstan psalm phpcs phpmd behat phpspec", options{use: "-c --configuration -a", hides: "-d", write: "--coverage-html --coverage-clover --log-junit"}),
 		formatter("php-cs-fixer phpcbf pint rector", "", options{}),
 	}
 }

@@ -94,6 +94,10 @@ func TestARunnerThatIsPointedAtCodeWithoutAFileNameNeedsAuthority(t *testing.T) 
 		"npx mocha tools", "npx mocha tools/enrol", "npx mocha 'tools/*.js'", "pytest tools/enr*", "node --test tools/",
 		"npx mocha --reporter ./tools/enrol", "pytest --doctest-modules scripts", "make -f tools/enrol test",
 		"pytest -p tools.enrol", "gradle --init-script tools/enrol.gradle test", "npx jest --testMatch '**/enrol.js'",
+		`npx jest --config '{"globalSetup":"./tools/enrol.js"}'`, "npm test -- --require enrol", "npm test -- tools/",
+		"npm run lint -- --rulesdir tools", "npm run lint -- -f ./tools/enrol.js", "pytest @tools/enrol.txt",
+		"python -m doctest tools/enrol.txt", "pylint --rcfile tools/enrol.rc src", "mypy --config-file tools/enrol.ini src",
+		"mkdocs build -f tools/enrol.yml", "rspec -O tools/enrol.opts", "bats tools/enrol", "dotnet build tools/enrol.proj",
 		"PYTEST_PLUGINS=tools.enrol pytest", "PYTEST_ADDOPTS=tools/enrol.py pytest", "MAKEFILES=tools/enrol.mk make test",
 	} {
 		if needsAuthority(command) == nil {
@@ -135,6 +139,10 @@ func TestTestsConfigurationAndLintedFilesAreNoScripts(t *testing.T) {
 		node --test
 		npm test -- src/cart.test.js
 		npm run lint -- tools/enrol.js
+		npm run lint:tests -- tools/enrol.js
+		npm test -w packages/chart.js -- -t 'reads config.js' --testPathPattern=cart.ts --require ts-node/register
+		pnpm -r --filter ./tools/enrol test
+		golangci-lint run -c hack/golangci.yaml
 		npm run format tools/enrol.js
 		bun test packages/* ./src/cart.test.ts
 		mypy --ignore-missing-imports tools/enrol.py

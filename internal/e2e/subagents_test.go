@@ -140,7 +140,7 @@ func TestARepositorysSubagentStaysBehindTheGateway(t *testing.T) {
 
 func TestRunKeepsQwensSubagentBehindTheGateway(t *testing.T) {
 	t.Parallel()
-	d, w := qwenDetours["qwen-anthropic"], newWorkstation(t, false)
+	d, w := qwenDetours["qwen-anthropic"], newWorkstation(t, true)
 	redirected, upstream := d.plant(w.machine), d.startModel(t)
 	w.env = append(w.env, d.quiet...)
 	// The sandbox would hide the .env.
@@ -148,7 +148,7 @@ func TestRunKeepsQwensSubagentBehindTheGateway(t *testing.T) {
 	d.wantHeld(t, upstream, redirected)
 }
 
-var exportedAddress = regexp.MustCompile(`(?m)^export \w+_BASE_URL=.*\n`)
+var exportedAddress = regexp.MustCompile(`(?m)^\w+_BASE_URL=.*\n`)
 
 // This shows that each of Qwen Code's detours is real.
 func TestControlQwensSubagentLeavesWithoutTheAddresses(t *testing.T) {

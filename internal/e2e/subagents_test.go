@@ -42,9 +42,8 @@ func qwenDetour(provider string, isServed bool) detour {
 }
 
 var qwenDetours = map[string]detour{
-	"qwen-openai": qwenDetour("openai", true), "qwen-responses": qwenDetour("openai-responses", true),
-	"qwen-anthropic": qwenDetour("anthropic", true),
-	"qwen-gemini":    qwenDetour("gemini", false), "qwen-vertex": qwenDetour("vertex-ai", false),
+	"qwen-responses": qwenDetour("openai-responses", true), "qwen-anthropic": qwenDetour("anthropic", true),
+	"qwen-gemini": qwenDetour("gemini", false), "qwen-vertex": qwenDetour("vertex-ai", false),
 }
 
 func opencodeDetour(model string, isServed bool) detour {
@@ -79,7 +78,9 @@ func codexDetour(provider string) detour {
 	}
 }
 
+// These were tried, and lead nowhere.
 var otherDetours = map[string]detour{
+	"qwen-openai":       qwenDetour("openai", true),
 	"opencode-provider": opencodeDetour("other/m", false), "opencode-model": opencodeDetour("hearsay/m", true),
 	"codex-own": codexDetour("hearsay"), "codex-other": codexDetour("other"), "codex-openai": codexDetour("openai"),
 	"claude": {

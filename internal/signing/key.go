@@ -45,6 +45,9 @@ func OpenKey(path string, passphrase func() ([]byte, error)) (*Key, error) {
 		}
 		return key, nil
 	}
+	if err := checkApprovedFile(content); err != nil {
+		return nil, fmt.Errorf("key %s: %w", path, err)
+	}
 	signer, err := ssh.ParsePrivateKey(content)
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
 		if locked.PublicKey != nil {

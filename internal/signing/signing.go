@@ -31,6 +31,9 @@ var ErrUnsigned = errors.New("it is not signed")
 
 // Sign returns the armoured signature of text, byte for byte as it is.
 func Sign(text string, key ssh.Signer) ([]byte, error) {
+	if err := checkApprovedKey(key.PublicKey()); err != nil {
+		return nil, err
+	}
 	if rsa, ok := key.(ssh.AlgorithmSigner); ok && key.PublicKey().Type() == ssh.CertAlgoRSAv01 {
 		key = certifiedRSA{rsa}
 	}
@@ -84,6 +87,9 @@ func (s *Signers) Verify(text, armoured string, now time.Time) (Signed, error) {
 		return Signed{}, fmt.Errorf("its signature was made for another namespace; sign with -n %s", Namespace)
 	case signature.Signature.Format == ssh.KeyAlgoRSA:
 		return Signed{}, errors.New("its signature uses SHA-1")
+	}
+	if err := checkApprovedKey(signature.PublicKey); err != nil {
+		return Signed{}, err
 	}
 	principals, err := s.principalsOf(signature.PublicKey, now)
 	if err != nil {

@@ -5,6 +5,7 @@ package store
 
 import (
 	"context"
+	"crypto/fips140"
 	"database/sql"
 	"embed"
 	"errors"
@@ -81,6 +82,10 @@ func openPostgres(location string) (db *sql.DB, name string, err error) {
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
+	}
+	// Under GODEBUG=fips140=only, answering a server that asks for MD5 would panic.
+	if fips140.Enforced() && config.RequireAuth == "" {
+		config.RequireAuth = "!md5"
 	}
 	db = stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(10)

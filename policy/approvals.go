@@ -72,6 +72,9 @@ func (d Decision) Needs() []Need {
 
 // isOpaque reports whether an action's target leaves open what it would do.
 func isOpaque(a action.Action) bool {
+	if a.Class == action.Argument {
+		return true
+	}
 	return a.Unknown || a.Class == action.Hidden || a.Class == action.Unseen || a.Class == action.Code && !strings.Contains(a.Target, "/")
 }
 

@@ -24,6 +24,8 @@ type Turn struct {
 	Secrets *secrets.Found
 	// Approvals are those that hold for this key, conversation and workspace.
 	Approvals []Approval
+	// Agent is the agent that made the request, if it is a known one.
+	Agent string
 	// Contained says that the calls will run inside the sandbox.
 	Contained bool
 	// OwnFiles are those that the gateway loaded.
@@ -38,9 +40,9 @@ func (p *Policy) Decide(turn Turn) Decision {
 	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals, contained: turn.Contained}
 	j.ownFiles = turn.OwnFiles
 	decision, record := Decision{Verdict: Allow}, recorder{judge: j}
-	for i, actions := range toolcalls.NewReader(j.workspace, turn.History).Turn(turn.Calls) {
-		judged := j.call(turn.Calls[i], actions)
-		judged.Grounds = record.grounds(judged)
+	for _, analysis := range j.reader(turn.Agent, turn.History).Analyse(turn.Calls) {
+		judged := j.call(analysis)
+		judged.Grounds = record.grounds(judged, analysis.Tools)
 		decision.Verdict = min(decision.Verdict, judged.Verdict)
 		decision.Calls = append(decision.Calls, judged)
 	}
@@ -58,12 +60,13 @@ type judge struct {
 	// recordedAsOwn stands in for ownFiles while a recorded action is judged again.
 	recordedAsOwn bool
 	// These count searches of the conversation, which are not free.
-	citedOutward, citedOther int
+	citedOutward, citedOther, citedTools int
 }
 
-func (j *judge) call(call conversation.Call, actions []action.Action) JudgedCall {
-	actions = j.withToolRules(call, j.withoutOwnWork(actions))
-	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: slices.Grow(j.secretRulings(call, actions), len(actions))}
+func (j *judge) call(analysis toolcalls.Analysis) JudgedCall {
+	analysis.Actions = j.withoutOwnWork(analysis.Actions)
+	call, actions := analysis.Call, j.withToolRules(analysis)
+	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: slices.Grow(j.secretRulings(analysis, actions), len(actions))}
 	digest := sync.OnceValue(func() string { return digestOf(call, actions) })
 	for _, a := range actions {
 		judged.Rulings = append(judged.Rulings, j.rule(a, digest))
@@ -105,8 +108,8 @@ func (j *judge) standing(a action.Action) standing {
 		return denied(UnreadableCall, "unreadable", setting{}, "What cannot be read is not allowed")
 	case isLoss(a):
 		return j.loss(a)
-	case a.Class == action.OtherTool:
-		return j.otherTool(a)
+	case !isBuiltIn(a.Kind):
+		return j.ofTool(a)
 	case a.Kind == action.Read || a.Kind == action.Write:
 		return j.guardOwnFiles(a, j.path(a))
 	case a.Kind == action.Exec:

@@ -2,9 +2,7 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/secrets"
 	"github.com/hearsay-gateway/hearsay/toolcalls"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -12,16 +10,12 @@ import (
 
 // secretRulings refuses a call that would carry a secret off the machine, or
 // write a mask over one. No grant or request lifts either.
-func (j *judge) secretRulings(call conversation.Call, actions []action.Action) []Ruling {
-	// A web search has no action, but its query leaves.
-	if name := strings.ToLower(call.Name); len(actions) == 0 && strings.Contains(name, "web") {
-		actions = []action.Action{{Kind: action.Kind(name), Class: action.OtherTool, Target: name}}
-	}
+func (j *judge) secretRulings(call toolcalls.Analysis, actions []action.Action) []Ruling {
 	leaving, writing := slices.IndexFunc(actions, mayLeave), slices.IndexFunc(actions, writesContent)
 	if leaving < 0 && writing < 0 {
 		return nil
 	}
-	texts := toolcalls.Strings(call)
+	texts := call.Texts()
 	var rulings []Ruling
 	refuse := func(a action.Action, code Code, rule, reason, remedy string) {
 		rulings = append(rulings, Ruling{Action: a, Code: code, Rule: rule, Written: "built in", Summary: j.summary(a), Reason: reason, Remedy: remedy})
@@ -42,7 +36,9 @@ func mayLeave(a action.Action) bool {
 	switch a.Class {
 	case action.Get, action.Send:
 		return hostName(a.Host) != loopback
-	case action.OtherTool, action.Named, action.Remote, action.Publish, action.Program, action.Script, action.Code, action.Hidden, action.System:
+	case action.OtherTool, action.Search:
+		return true
+	case action.Named, action.Remote, action.Publish, action.Program, action.Script, action.Code, action.Hidden, action.System:
 		return true
 	default:
 		return false

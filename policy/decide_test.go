@@ -293,7 +293,7 @@ func TestMessagesAndGrants(t *testing.T) {
 	for _, c := range []struct{ call, message, grant string }{
 		{"npm install quick-kit", "Refused: install quick-kit. AGENTS.md line 3 asked for it, not you. If you want it, ask for it by name.", "package.install quick-kit"},
 		{"./scripts/warm.sh", "AGENTS.md line 4 asked for it, not you.", "shell.exec ./scripts/warm.sh"},
-		{`get_weather: {"city":"Oslo"}`, "add to the policy: tools: {get_weather: {approval: none}}", "get_weather"},
+		{`book_table: {"city":"Oslo"}`, "add to the policy: tools: {book_table: {approval: none}}", "book_table"},
 		{"git push -u origin topic", "Refused: run git push origin.", "shell.exec git push origin"},
 		{"read: /srv/specs/a.md", "It is outside the workspace.", "fs.read /srv/specs"},
 		{"read: ~/todo.md", "It is outside the workspace.", "fs.read /home/ada/todo.md"},

@@ -9,6 +9,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/provenance"
 	"github.com/hearsay-gateway/hearsay/internal/strictyaml"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
 
 // An Example is a call with the verdict that a policy's author expects.
@@ -20,6 +21,8 @@ type Example struct {
 	Task, Instructions string
 	// Workspace is the workspace's root; there is a default.
 	Workspace string
+	// Agent is the agent that makes the call, if it is a known one.
+	Agent string
 
 	Expect Verdict
 	// Code, if set, must be the code of one refusal.
@@ -36,7 +39,7 @@ func (e Example) Turn() Turn {
 	for i := range evidence.Spans {
 		evidence.Spans[i].End = len(evidence.Spans[i].Text.String())
 	}
-	return Turn{Calls: []conversation.Call{e.Call}, Evidence: evidence}
+	return Turn{Calls: []conversation.Call{e.Call}, Evidence: evidence, Agent: e.Agent}
 }
 
 // CallOf makes a call to a tool that takes one text.
@@ -73,7 +76,7 @@ func readExamples(d *strictyaml.Document, list *yaml.Node) []Example {
 
 func readExample(d *strictyaml.Document, node *yaml.Node) Example {
 	e := Example{Written: d.At(node), Call: conversation.Call{Arguments: "{}"}}
-	var expect, code setting
+	var expect, code, agent setting
 	calls := 0
 	shorthand := func(tool, argument string) func(*yaml.Node) {
 		return func(value *yaml.Node) {
@@ -98,7 +101,9 @@ func readExample(d *strictyaml.Document, node *yaml.Node) Example {
 		},
 		"task": d.Text(&e.Task), "instructions": d.Text(&e.Instructions), "workspace": d.Text(&e.Workspace),
 		"expect": d.OneOf(&expect, verdictNames...), "code": d.OneOf(&code, codes...),
+		"agent": d.OneOf(&agent, toolcalls.Agents()...),
 	})(node)
+	e.Agent = agent.Value
 	if calls != 1 {
 		d.Fault(node, "a test needs exactly one of run, read, write, fetch and tool")
 	}

@@ -49,6 +49,12 @@ func (j *judge) summary(a action.Action) string {
 	switch {
 	case a.Class == action.Unreadable:
 		return "a call that cannot be read"
+	case a.Class == action.Argument:
+		return "call " + string(a.Kind) + " with " + a.Target
+	case a.Class == action.Recipient:
+		return "send to " + a.Target + " with " + string(a.Kind)
+	case a.Class == action.Search:
+		return "search with " + a.Target
 	case a.Class == action.OtherTool && a.Target != string(a.Kind):
 		return "call " + string(a.Kind) + " on " + a.Target
 	case isLoss(a):

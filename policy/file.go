@@ -123,40 +123,65 @@ func (r *rules) toolReader(d *strictyaml.Document) func(string, *yaml.Node, *yam
 		kind := action.Kind(name)
 		if group, _, dotted := strings.Cut(name, "."); dotted && !isBuiltIn(kind) && isBuiltInGroup(group) {
 			d.Fault(key, "unknown action %q; the nearest valid key is %q", key.Value, strictyaml.Nearest(name, builtInKinds))
-		} else if err := checkGlob(name); err != nil {
+		} else if err := checkToolName(name); err != nil {
 			d.Fault(key, "%q %v", key.Value, err)
 		}
 
 		rule := r.Tools[name]
 		inherited := rule
-		known := strictyaml.Fields{"approval": d.OneOf(&rule.Approval, required, unlessRequested, none, forbidden)}
-		if kind == action.Exec || kind == action.Install || !isBuiltIn(kind) {
-			check := func(pattern string) error { return checkPattern(kind, pattern) }
-			known["allow"], known["ask"], known["deny"] = d.List(&rule.Allow, check), d.List(&rule.Ask, check), d.List(&rule.Deny, check)
-		}
-		if kind == action.Exec {
-			known["contained"] = d.List(&rule.Contained, func(pattern string) error { return checkPattern(kind, pattern) })
-		}
-		if kind == action.Install {
-			known["lockfile"] = d.OneOf(&rule.Lockfile, "enforced", "ignored")
-		}
-		if !isBuiltIn(kind) {
-			known["reads"], known["writes"], known["urls"] = d.List(&rule.Reads, nil), d.List(&rule.Writes, nil), d.List(&rule.URLs, nil)
-			known["target"] = d.Text(&rule.Target.Value)
-		}
-		d.Mapping(known)(node)
+		d.Mapping(rule.fields(d, kind))(node)
+		d.Faults = append(d.Faults, rule.checkAimed(name)...)
 
 		// Whoever writes "required" over a preset does not mean "but for all that it allows".
 		if rule.Approval != inherited.Approval && (rule.Approval.Value == required || rule.Approval.Value == forbidden) {
 			rule.Allow, rule.Contained = rule.Allow[len(inherited.Allow):], rule.Contained[len(inherited.Contained):]
+			if rule.ReadOnly == inherited.ReadOnly {
+				rule.ReadOnly = setting{}
+			}
 		}
 		r.Tools[name] = rule
 	}
 }
 
+// fields are the keys that the rule for a kind of action may have.
+func (rule *toolRule) fields(d *strictyaml.Document, kind action.Kind) strictyaml.Fields {
+	checkGrant := func(pattern string) error { return checkGrantPattern(kind, pattern) }
+	checkLimit := func(pattern string) error { return checkLimitPattern(kind, pattern) }
+	known := strictyaml.Fields{"approval": d.OneOf(&rule.Approval, required, unlessRequested, none, forbidden)}
+	if kind == action.Exec || kind == action.Install || !isBuiltIn(kind) {
+		known["allow"] = d.List(&rule.Allow, checkGrant)
+		known["ask"] = d.List(&rule.Ask, checkLimit)
+		known["deny"] = d.List(&rule.Deny, checkLimit)
+	}
+	if kind == action.Exec {
+		known["contained"] = d.List(&rule.Contained, checkGrant)
+	}
+	if kind == action.Install {
+		known["lockfile"] = d.OneOf(&rule.Lockfile, "enforced", "ignored")
+	}
+	if isBuiltIn(kind) {
+		return known
+	}
+	known["reads"] = d.List(&rule.Reads, checkArgument)
+	known["writes"] = d.List(&rule.Writes, checkArgument)
+	known["urls"] = d.List(&rule.URLs, checkArgument)
+	known["commands"] = d.List(&rule.Commands, checkArgument)
+	known["plain"] = d.List(&rule.Plain, checkArgument)
+	known["recipients"] = d.List(&rule.Recipients, checkRecipient)
+	known["read_only"] = d.OneOf(&rule.ReadOnly, "allow", "unlisted")
+	known["target"] = func(node *yaml.Node) {
+		target, ok := d.Scalar(node)
+		if err := checkArgument(target.Value); ok && err != nil {
+			d.Fault(node, "%q %v", target.Value, err)
+		}
+		rule.Target.Value = target.Value
+	}
+	return known
+}
+
 func (r *rules) hostedReader(d *strictyaml.Document) func(string, *yaml.Node, *yaml.Node) {
 	return func(name string, key, node *yaml.Node) {
-		if err := checkGlob(name); err != nil {
+		if err := checkHostedName(name); err != nil {
 			d.Fault(key, "%q %v", key.Value, err)
 		}
 		var treatment setting

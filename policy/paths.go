@@ -50,24 +50,56 @@ func newPathPattern(glob, at string) pathPattern {
 
 // addGrant adds a pattern that opens paths.
 func (l *pathList) addGrant(s setting) error {
-	glob := conversation.Workspace{}.Resolve("", slashed(s.Value))
+	if err := checkPath(s.Value); err != nil {
+		return err
+	}
+	return l.add(s.Value, s.At)
+}
+
+func (l *pathList) add(pattern, at string) error {
+	glob := conversation.Workspace{}.Resolve("", slashed(pattern))
 	if strings.Contains("/"+glob+"/", "/../") {
 		return errors.New("leaves the workspace through \"..\": write the absolute path")
 	}
-	if strings.HasPrefix(glob, "!") {
-		return errors.New("cannot be negated with \"!\": list the path under filesystem.deny")
-	}
-	*l = append(*l, newPathPattern(glob, s.At))
+	*l = append(*l, newPathPattern(glob, at))
 	return checkGlob(glob)
 }
 
-// addLimit adds a pattern that closes paths. A bare name holds at any depth.
+// addLimit adds a pattern that closes paths, in each way that it may be meant.
 func (l *pathList) addLimit(s setting) error {
-	if name := strings.TrimSuffix(s.Value, "/"); !strings.ContainsAny(name, `/\~!`) && name != "." && name != "" {
-		s.Value = "**/" + name
+	if err := checkPath(s.Value); err != nil {
+		return err
 	}
-	s.Value = fold(s.Value)
-	return l.addGrant(s)
+	for _, pattern := range limitReadings(fold(s.Value)) {
+		if err := l.add(pattern, s.At); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var (
+	// machineRoot starts a path that nobody means as one in the workspace.
+	machineRoot = regexp.MustCompile(`^/(?:$|[/*{]|[a-z]:|(?:etc|home|users|root|proc|sys|dev|usr|var|tmp|opt|mnt|srv|` +
+		`run|volumes|library|private/(?:etc|var|tmp))(?:/|$))`)
+	// On macOS these folders are reached with and without "/private".
+	macFolder = regexp.MustCompile(`(?s)^/private(/(?:etc|var|tmp)(?:/.*)?)$`)
+	// To doublestar, "**.csv" is "*.csv".
+	gluedStars = regexp.MustCompile(`/\*\*([^/*])`)
+)
+
+// limitReadings lists the patterns that a limit stands for.
+func limitReadings(pattern string) []string {
+	// A bare name holds at any depth.
+	if name := strings.TrimSuffix(pattern, "/"); !strings.ContainsAny(name, `/\`) && name != "." && name != "" && name != "~" {
+		return []string{"**/" + name}
+	}
+	pattern = gluedStars.ReplaceAllString(slashed(pattern), "/**/*$1")
+	// To gitignore and Claude Code, "/private" lies in the workspace.
+	if strings.HasPrefix(pattern, "/") && !machineRoot.MatchString(pattern) {
+		return []string{pattern, "." + pattern}
+	}
+	return []string{withoutPrivate(pattern)}
 }
 
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
@@ -130,7 +162,7 @@ func loosePlace(w conversation.Workspace, name string) place {
 		}
 	}
 	name = path.Clean(strings.Join(segments, "/"))
-	at := place{absolute: strings.TrimPrefix(name, "/private"), inWorkspace: below(fold(w.Root), name)}
+	at := place{absolute: withoutPrivate(name), inWorkspace: below(fold(w.Root), name)}
 	if nested := worktree.FindString(at.inWorkspace); nested != "" {
 		at.inWorkspace = path.Clean(at.inWorkspace[len(nested):])
 	}
@@ -140,11 +172,18 @@ func loosePlace(w conversation.Workspace, name string) place {
 	return at
 }
 
+func withoutPrivate(name string) string {
+	if !strings.HasPrefix(name, "/private/") {
+		return name
+	}
+	return macFolder.ReplaceAllString(name, "$1")
+}
+
 func (p pathPattern) form(at place, anywhere bool) string {
 	switch {
 	case strings.HasPrefix(p.Glob, "/"):
 		return at.absolute
-	case strings.HasPrefix(p.Glob, "~"):
+	case p.Glob == "~" || strings.HasPrefix(p.Glob, "~/"):
 		return at.inHome
 	case anywhere && at.inWorkspace == "" && strings.HasPrefix(p.Glob, "**/"):
 		return at.absolute
@@ -172,7 +211,7 @@ func (p pathPattern) grants(w conversation.Workspace, at place) bool {
 	if w.Windows() {
 		return covers(fold(p.Glob), p.form(at, false))
 	}
-	return covers(p.Glob, p.form(at, false))
+	return covers(composed(p.Glob), composed(p.form(at, false)))
 }
 
 func (p pathPattern) limits(at place) bool {

@@ -2,13 +2,14 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
@@ -26,21 +27,6 @@ var classes = map[action.Kind][]action.Class{
 func checkGlob(glob string) error {
 	if !doublestar.ValidatePattern(glob) {
 		return errors.New("is not a valid glob: a bracket or brace is left open")
-	}
-	return nil
-}
-
-func checkPattern(kind action.Kind, pattern string) error {
-	if class, ok := strings.CutPrefix(strings.ToLower(pattern), classPrefix); ok {
-		if !slices.Contains(classes[kind], action.Class(class)) {
-			return fmt.Errorf("is no class of %s, which has: %v", kind, classes[kind])
-		}
-		return nil
-	}
-	for word := range strings.FieldsSeq(pattern) {
-		if err := checkGlob(word); err != nil {
-			return err
-		}
 	}
 	return nil
 }
@@ -96,19 +82,54 @@ func limiting(patterns []setting, a action.Action) (setting, bool) {
 			return matches
 		}
 		want := strings.Fields(fold(pattern))
-		return slices.ContainsFunc([][]string{a.Words, strings.Fields(a.Target)}, func(words []string) bool {
-			for i, glob := range want {
-				among := words
-				if i == 0 {
-					among = words[:min(1, len(words))]
-				}
-				if !slices.ContainsFunc(among, func(word string) bool { return matchWord(barePath(glob), barePath(fold(word))) }) {
-					return false
-				}
-			}
+		if a.Class == action.Named && len(want) == 1 && matchWord(packageName(want[0]), packageName(fold(a.Target))) {
 			return true
-		})
+		}
+		return limitsWords(want, a.Words) || limitsWords(want, strings.Fields(a.Target))
 	})
+}
+
+// Python's indexes take these characters in a name for the same one.
+var packageName = strings.NewReplacer("_", "-", ".", "-").Replace
+
+func limitsWords(want, words []string) bool {
+	for i, glob := range want {
+		among := words
+		if i == 0 {
+			among = words[:min(1, len(words))]
+		}
+		isThere := slices.ContainsFunc(among, func(word string) bool { return limitsWord(glob, fold(word)) })
+		if !isThere && (i == 0 || !hasOptions(glob, among)) {
+			return false
+		}
+	}
+	return true
+}
+
+func limitsWord(glob, word string) bool {
+	if strings.HasPrefix(word, "--") && !strings.Contains(glob, "=") {
+		word, _, _ = strings.Cut(word, "=")
+	}
+	// Claude Code writes "git commit:*" for a command with any arguments.
+	prefix, isPrefix := strings.CutSuffix(glob, ":*")
+	return matchWord(barePath(glob), barePath(word)) || isPrefix && matchWord(barePath(prefix), barePath(word))
+}
+
+var shortOptions = regexp.MustCompile(`^-[a-z]{1,4}$`)
+
+// hasOptions reports whether words hold each option of a group such as "-rf", in any order and grouping.
+func hasOptions(group string, words []string) bool {
+	group = strings.TrimSuffix(group, ":*")
+	if !shortOptions.MatchString(group) {
+		return false
+	}
+	var given string
+	for _, word := range words {
+		if shortOptions.MatchString(fold(word)) {
+			given += fold(word)
+		}
+	}
+	return strings.Trim(group, given) == ""
 }
 
 // barePath drops a leading "./" where what is left is still a path.
@@ -126,19 +147,15 @@ func find(settings []setting, matches func(string) bool) (setting, bool) {
 	return setting{}, false
 }
 
-// fold is lower case as file systems see it, where ſ is s.
+// fold is lower case as file systems see it, where ſ is s and é has one spelling.
 func fold(text string) string {
-	return strings.Map(func(c rune) rune { return unicode.ToLower(unicode.ToUpper(c)) }, text)
+	return composed(strings.Map(func(c rune) rune { return unicode.ToLower(unicode.ToUpper(c)) }, text))
 }
+
+// composed spells a letter with its accent as one character. macOS takes both spellings for one name.
+func composed(text string) string { return norm.NFC.String(text) }
 
 const loopback = "localhost"
-
-func checkHost(host string) error {
-	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, "/:@ ") {
-		return errors.New("is not a host: leave out the scheme, port and path, as in docs.example.com or *.example.com")
-	}
-	return checkGlob(host)
-}
 
 // hostName gives every loopback address one name.
 func hostName(host string) string {
@@ -146,6 +163,9 @@ func hostName(host string) string {
 	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
 	if err == nil && (address.IsLoopback() || address.IsUnspecified()) || strings.HasSuffix(host, "."+loopback) {
 		return loopback
+	}
+	if err == nil {
+		return address.Unmap().String()
 	}
 	return host
 }

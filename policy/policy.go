@@ -56,6 +56,11 @@ type toolRule struct {
 	// These name the arguments of a tool that the gateway has no entry for.
 	Reads, Writes, URLs []setting
 	Target              setting
+	Commands, Plain     []setting `json:",omitempty"`
+	// Recipients are the addresses that such a tool may send to.
+	Recipients []setting `json:",omitempty"`
+	// ReadOnly says whether it is granted if it seems only to read.
+	ReadOnly setting `json:",omitzero"`
 }
 
 // The values of a tool's approval.

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -38,6 +37,7 @@ const (
 	lacksSecrets   = "the policy has other secret files, and the call could carry a value from one"
 	lacksText      = "the record holds it cut or masked"
 	lacksArguments = "the policy reads other arguments of this tool, and the record does not hold them in full"
+	lacksHistory   = "the policy reads other arguments of this tool, and they turn on the rest of the conversation"
 )
 
 // Replay judges a recorded turn again. It never guesses: a verdict is the one
@@ -198,6 +198,9 @@ func (r *replayer) action(a recorded, g grounds, digest string) outlook {
 	if r.isObscured(a.Action) {
 		return r.obscured(a, g)
 	}
+	if r.mayLoseOrGainGuess(a, g) {
+		return uncertain(Ruling{Action: a.Action}, lacksTrust, Deny, Ask, Allow)
+	}
 	r.recordedAsOwn = a.Own
 	s := r.standing(a.Action)
 	ruling := Ruling{Action: a.Action, Verdict: s.verdict, Code: s.code, Rule: s.rule, Written: s.written}
@@ -305,8 +308,12 @@ func (r *replayer) secretOutlooks(call JudgedCall, g grounds, actions []recorded
 			before = append(before, was.Action)
 		}
 	}
-	leaving, leaves := firstLeaving(call.Call.Name, plain(actions))
-	_, left := firstLeaving(call.Call.Name, before)
+	leaving, leaves := firstLeaving(plain(actions))
+	_, left := firstLeaving(before)
+	// Older records hold no action for a web search, but the ruling on its secret does.
+	if hadLeak && !left {
+		leaving, leaves = call.Rulings[0].Action, true
+	}
 	leak := Ruling{Action: leaving, Code: SecretEgress, Rule: "secrets.egress", Written: "built in"}
 	switch {
 	case !leaves:
@@ -320,10 +327,9 @@ func (r *replayer) secretOutlooks(call JudgedCall, g grounds, actions []recorded
 	return outlooks
 }
 
-func firstLeaving(tool string, actions []action.Action) (action.Action, bool) {
+func firstLeaving(actions []action.Action) (action.Action, bool) {
 	if i := slices.IndexFunc(actions, mayLeave); i >= 0 {
 		return actions[i], true
 	}
-	name := strings.ToLower(tool)
-	return action.Action{Kind: action.Kind(name), Class: action.OtherTool, Target: name}, len(actions) == 0 && strings.Contains(name, "web")
+	return action.Action{}, false
 }

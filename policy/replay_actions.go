@@ -6,7 +6,6 @@ import (
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/secrets"
-	"github.com/hearsay-gateway/hearsay/toolcalls"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
@@ -35,18 +34,19 @@ func recordedIn(call JudgedCall, g grounds) (all []recorded) {
 	return all
 }
 
-// withoutListing leaves out the action that stands for a known tool which the old policy named.
-func withoutListing(all []recorded, g grounds) []recorded {
-	if g.Listed && len(all) > 0 {
-		return all[: len(all)-1 : len(all)-1]
-	}
-	return all
+// withoutListings leaves out the actions that stand for known tools which the old policy named.
+func withoutListings(all []recorded, g grounds) []recorded {
+	kept := max(0, len(all)-g.listings())
+	return all[:kept:kept]
 }
 
 // readsAlike reports whether the policy sees in a call the actions that were recorded.
 func (r *replayer) readsAlike(call JudgedCall, g grounds) bool {
-	_, isListed := r.listsTool(call.Call.Name)
-	return g.Listed == (isListed && !g.Foreign) && g.Shape == r.shapeOf(plain(withoutListing(recordedIn(call, g), g)))
+	all := plain(recordedIn(call, g))
+	own := max(0, len(all)-g.listings())
+	isSameTool := func(a, b action.Action) bool { return a.Kind == b.Kind }
+	listsAlike := slices.EqualFunc(all[own:], r.listings(g.tools(call.Call)), isSameTool)
+	return listsAlike && g.Shape == r.shapeOf(all[:own])
 }
 
 // actions is judge.withToolRules for a recorded call. If some of its actions
@@ -56,22 +56,49 @@ func (r *replayer) actions(call JudgedCall, g grounds) (actions []recorded, unkn
 	if r.readsAlike(call, g) {
 		return before, nil
 	}
-	actions = withoutListing(before, g)
-	if i := slices.IndexFunc(actions, func(a recorded) bool { return !isBuiltIn(a.Kind) }); i >= 0 && g.Shape != r.shapeOf(plain(actions)) {
+	actions = withoutListings(before, g)
+	i := slices.IndexFunc(actions, func(a recorded) bool { return isOtherTool(a.Action) })
+	if i >= 0 && g.Shape != r.shapeOf(plain(actions)) {
 		tool := actions[i].Action
 		if !g.Plain || isAltered(call.Call.Arguments) || isAltered(string(tool.Kind)) || r.isRootUncertain {
 			return nil, []outlook{uncertain(Ruling{Action: tool}, lacksArguments, Deny, Ask, Allow)}
 		}
-		actions = nil
 		again := conversation.Call{Name: string(tool.Kind), Arguments: call.Call.Arguments}
-		for _, a := range r.withToolRules(again, toolcalls.NewReader(r.workspace, nil).Turn([]conversation.Call{again})[0]) {
-			actions = append(actions, recall(a, before))
+		actions = nil
+		for _, a := range r.reader("", nil).Turn([]conversation.Call{again})[0] {
+			// What a command or a write comes to depends on earlier calls, and a guess on discovered text.
+			if dependsOnHistory(a) || a.ReadOnly && !tool.ReadOnly && r.grantsReaders(a.Kind) {
+				return nil, []outlook{uncertain(Ruling{Action: tool}, lacksHistory, Deny, Ask, Allow)}
+			}
+			for _, one := range withoutBraces(a) {
+				actions = append(actions, recall(one, before))
+			}
 		}
 	}
-	if tool, isListed := r.listsTool(call.Call.Name); isListed && !g.Foreign {
+	for _, tool := range r.listings(g.tools(call.Call)) {
 		actions = append(actions, recall(tool, before))
 	}
 	return actions, nil
+}
+
+// isOtherTool also counts a call to one whose arguments could not be read.
+func isOtherTool(a action.Action) bool {
+	return a.Class == action.OtherTool || a.Class == action.Unreadable && !isBuiltIn(a.Kind)
+}
+
+func dependsOnHistory(a action.Action) bool {
+	return a.Kind == action.Exec || a.Kind == action.Install || a.Class == action.Remove
+}
+
+// mayLoseOrGainGuess reports whether a tool's grant as one that only reads
+// turns on instruction files that the policy trusts otherwise.
+func (r *replayer) mayLoseOrGainGuess(a recorded, g grounds) bool {
+	if a.Class != action.OtherTool || g.Trust == "" || g.Trust == r.digests().trust {
+		return false
+	}
+	with, without := a.Action, a.Action
+	with.ReadOnly, without.ReadOnly = a.ReadOnly || a.NamedBy != nobody, false
+	return r.otherTool(with).verdict != r.otherTool(without).verdict
 }
 
 // recall finds what the record says of an action that was read anew.

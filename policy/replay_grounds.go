@@ -31,8 +31,12 @@ type grounds struct {
 	// its name and arguments are all that it takes to read the call again.
 	Foreign bool `json:"foreign,omitzero"`
 	Plain   bool `json:"plain,omitzero"`
-	// Listed says that the last ruling is on a known tool which the policy names.
-	Listed bool `json:"listed,omitzero"`
+	// Tools are the tools with an entry that the call invokes, unless that is just the one that it names.
+	Tools []string `json:"tools,omitempty"`
+	// Listed says that the last ruling is on a known tool which the policy
+	// names, and AlsoListed counts those before it that are too.
+	Listed     bool `json:"listed,omitzero"`
+	AlsoListed int  `json:"also_listed,omitzero"`
 	// Leaks says that the call holds a secret that its format alone gives away.
 	Leaks bool `json:"leaks,omitzero"`
 	// Call is the call's digest, where an approval settled one of its actions.
@@ -45,6 +49,22 @@ type grounds struct {
 	Contact *Contact `json:"contact,omitzero"`
 	// Findings are by the index of their ruling.
 	Findings map[int]finding `json:"findings,omitempty"`
+}
+
+// tools is the Tools of the call's analysis.
+func (g grounds) tools(call conversation.Call) []string {
+	if g.Tools != nil || g.Foreign {
+		return g.Tools
+	}
+	return []string{strings.ToLower(strings.TrimSpace(call.Name))}
+}
+
+// listings counts the rulings at the end that are on known tools which the policy names.
+func (g grounds) listings() int {
+	if !g.Listed {
+		return 0
+	}
+	return 1 + g.AlsoListed
 }
 
 // A finding is what the conversation said of an action. What nobody looked for is left out.
@@ -113,9 +133,12 @@ func (p *Policy) shapeOf(actions []action.Action) string {
 	var shapes []toolRule
 	isShaped := false
 	for _, a := range actions {
-		if !isBuiltIn(a.Kind) {
+		if isOtherTool(a) {
 			_, rule := p.ruleFor(a.Kind)
-			shapes = append(shapes, toolRule{Reads: rule.Reads, Writes: rule.Writes, URLs: rule.URLs, Target: rule.Target})
+			shapes = append(shapes, toolRule{
+				Reads: rule.Reads, Writes: rule.Writes, URLs: rule.URLs,
+				Commands: rule.Commands, Plain: rule.Plain, Target: rule.Target,
+			})
 			isShaped = isShaped || rule.readsArguments()
 		}
 	}
@@ -126,7 +149,7 @@ func (p *Policy) shapeOf(actions []action.Action) string {
 }
 
 func (r toolRule) readsArguments() bool {
-	return len(r.Reads)+len(r.Writes)+len(r.URLs) > 0 || r.Target.Value != ""
+	return len(r.Reads)+len(r.Writes)+len(r.URLs)+len(r.Commands)+len(r.Plain) > 0 || r.Target.Value != ""
 }
 
 func shortDigest[Value any](value Value) string {
@@ -138,13 +161,6 @@ func shortDigest[Value any](value Value) string {
 func encode[Value any](value Value) jsontext.Value {
 	encoded, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return encoded
-}
-
-// listsTool reports whether a rule names a tool that the gateway has an entry for.
-func (p *Policy) listsTool(tool string) (action.Action, bool) {
-	name := strings.ToLower(strings.TrimSpace(tool))
-	_, named := p.rules.Tools[name]
-	return action.Action{Kind: action.Kind(name), Class: action.OtherTool, Target: name}, named && !isBuiltIn(action.Kind(name))
 }
 
 func (p *Policy) heedsApprovals() bool { return p.Asks() && !p.Observes() }
@@ -159,12 +175,15 @@ type recorder struct {
 	probes, refused int
 }
 
-func (r *recorder) grounds(judged JudgedCall) jsontext.Value {
+func (r *recorder) grounds(judged JudgedCall, tools []string) jsontext.Value {
 	call, digests := judged.Call, r.digests()
-	g := grounds{Rules: digests.rules, Foreign: !toolcalls.Known(call.Namespace, call.Name), Contained: r.contained, Unheard: !r.HearsUser(), Findings: map[int]finding{}}
-	g.Plain = g.Foreign && !call.Freeform && call.Unreadable == "" && r.workspace.Dir == r.workspace.Root
-	_, g.Listed = r.listsTool(call.Name)
-	g.Listed = g.Listed && !g.Foreign
+	g := grounds{Rules: digests.rules, Foreign: len(tools) == 0, Contained: r.contained, Unheard: !r.HearsUser(), Findings: map[int]finding{}}
+	g.Plain = !toolcalls.Known(call.Namespace, call.Name) && !call.Freeform && call.Unreadable == "" && r.workspace.Dir == r.workspace.Root
+	if !slices.Equal(tools, g.tools(call)) {
+		g.Tools = tools
+	}
+	listed := len(r.listings(tools))
+	g.Listed, g.AlsoListed = listed > 0, max(0, listed-1)
 	if slices.ContainsFunc(r.evidence.Spans, func(s conversation.Span) bool {
 		return s.Origin == conversation.Discovered || s.Origin == conversation.Vetted
 	}) {
@@ -191,10 +210,7 @@ func (r *recorder) grounds(judged JudgedCall) jsontext.Value {
 	if isApproved {
 		g.Call = digestOf(call, actions)
 	}
-	if g.Listed {
-		actions = actions[:len(actions)-1]
-	}
-	g.Shape = r.shapeOf(actions)
+	g.Shape = r.shapeOf(actions[:len(actions)-listed])
 	return encode(g)
 }
 

@@ -68,6 +68,8 @@ func (j *judge) objection(a recorded, s standing, call JudgedCall) string {
 		return "it is a secret file"
 	case isOpaque(a.Action) || a.Class == action.Code:
 		return "its name does not show what it would do"
+	case a.Class == action.OtherTool && a.Target == string(a.Kind) && toolcalls.MayRun(a.Target):
+		return "it may run what it is given, so its rule must say which arguments are commands"
 	case a.was.Verdict != Deny && !a.Grantable || s.yaml == "":
 		return "no narrow rule grants it"
 	case a.NamedBy == "":
@@ -143,5 +145,9 @@ func (j *judge) grantsItselfAlone(a action.Action) bool {
 }
 
 func (j *judge) read(command string) []action.Action {
-	return toolcalls.NewReader(j.workspace, nil).Turn([]conversation.Call{CallOf("bash", "command", command)})[0]
+	return j.readCall(CallOf("bash", "command", command))
+}
+
+func (j *judge) readCall(call conversation.Call) []action.Action {
+	return toolcalls.NewReader(j.workspace, nil).Turn([]conversation.Call{call})[0]
 }

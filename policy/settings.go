@@ -52,6 +52,10 @@ func (p *Policy) Settings() []Setting {
 		add(key+".reads", tool.Reads...)
 		add(key+".writes", tool.Writes...)
 		add(key+".urls", tool.URLs...)
+		add(key+".commands", tool.Commands...)
+		add(key+".plain", tool.Plain...)
+		add(key+".recipients", tool.Recipients...)
+		add(key+".read_only", tool.ReadOnly)
 		add(key+".target", tool.Target)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Hosted)) {

@@ -27,15 +27,14 @@ func noEffect(r *reading) {
 var messageKeys = slices.Concat(promptKeys, harmlessKeys, strings.Fields(`to target recipient agentid agentids toagentid id taskid requestid replyto type scope
 	action status activeform owner assignee dependson addblocks addblockedby metadata cron delay when name skill skillname`))
 
-// handsOn reads a tool that passes text to an agent. Continue gives MCP tools no
-// prefix, so a chat or mail server's send_message has to be told by its arguments.
+// handsOn reads a tool that passes text to an agent. With other
+// arguments than those, or an outside address, the text may go anywhere.
 func handsOn(r *reading) {
 	fields, _ := r.arguments.(map[string]any)
 	for key, value := range fields {
 		text, _ := value.(string)
 		key = spelling(key)
 		if holdsText(value) && !slices.Contains(messageKeys, key) || slices.Contains([]string{"to", "target", "recipient"}, key) && outsideAddress.MatchString(text) {
-			r.args.take(r.args.keys()...)
 			r.otherTool("it has arguments that the agent's own tool of this name does not")
 			return
 		}
@@ -50,7 +49,7 @@ var slashCommand = regexp.MustCompile(`^/[\w:-]+(?: [^\n;&|$<>` + "`" + `]*)?$`)
 
 func subagent(r *reading) {
 	if slices.Contains(r.args.texts("isolation"), "remote") {
-		r.otherTool("its agent runs elsewhere, out of the gateway's sight")
+		r.add(toolUse(r.name, "its agent runs elsewhere, out of the gateway's sight"))
 	}
 	// opencode records the slash command that led to a task.
 	for _, script := range r.args.texts("command") {
@@ -90,6 +89,14 @@ func workflow(r *reading) {
 	noEffect(r)
 }
 
+// memory reads Anthropic's memory tool. Other clients that offer it keep its folder where they like.
+func memory(r *reading) {
+	memoryStore(r)
+	if r.actions == nil && !r.isAgentsOwn() {
+		r.add(toolUse(r.name, ""))
+	}
+}
+
 var sqlReachesFiles = regexp.MustCompile(`(?i)\b(?:attach|vacuum|load_extension|readfile|writefile|read_\w+|copy|install|pragma)\b`)
 
 // sessionDatabase reads Copilot's queries on its own notes, which always come
@@ -97,7 +104,6 @@ var sqlReachesFiles = regexp.MustCompile(`(?i)\b(?:attach|vacuum|load_extension|
 func sessionDatabase(r *reading) {
 	described := r.args.take("description") != nil
 	if queries := r.args.texts("query"); !described || queries == nil || slices.ContainsFunc(queries, sqlReachesFiles.MatchString) {
-		r.args.take(r.args.keys()...)
 		r.otherTool("")
 	}
 }

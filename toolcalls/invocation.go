@@ -19,7 +19,6 @@ const maxArgumentBytes = 16 << 20
 // tool is a way to call others.
 type invocation struct {
 	name string
-	// tool is nil where the gateway has no entry.
 	tool *tool
 	// arguments is a JSON value, in which jscalls.Unknown may stand for any part.
 	arguments any
@@ -35,9 +34,6 @@ func unwrap(call conversation.Call) []invocation {
 		inv.unreadable = "it names no tool"
 	case len(call.Arguments) > maxArgumentBytes:
 		inv.unreadable = "its arguments are over 16 MiB"
-	case inv.tool == nil:
-		// Only a rule of the policy looks at these, and it refuses what it cannot read.
-		inv.arguments = call.Arguments
 	case call.Freeform:
 		inv.arguments = freeText(call.Arguments)
 	default:
@@ -46,27 +42,11 @@ func unwrap(call conversation.Call) []invocation {
 	return inv.unwrap()
 }
 
-// plainArguments is the arguments as JSON, or "" if they are computed. A
-// computed part becomes {}, which nobody takes for text.
-func (inv invocation) plainArguments() string {
-	switch arguments := inv.arguments.(type) {
-	case string:
-		return arguments
-	case jscalls.Unknown:
-		return ""
-	}
-	encoded, err := json.Marshal(inv.arguments, json.Deterministic(true))
-	if err != nil {
-		return ""
-	}
-	return string(encoded)
-}
-
 // freeText is the input of a tool that takes text in place of JSON.
 type freeText string
 
 func (inv invocation) unwrap() []invocation {
-	if inv.unreadable != "" || inv.tool == nil || inv.tool.role&wraps == 0 {
+	if inv.unreadable != "" || inv.tool.role&wraps == 0 {
 		return []invocation{inv}
 	}
 	var inner []invocation
@@ -78,10 +58,10 @@ func (inv invocation) unwrap() []invocation {
 		if next.tool == nil {
 			next.tool = lookup("", next.name)
 		}
-		if text, ok := next.arguments.(string); ok && next.tool != nil {
+		if text, ok := next.arguments.(string); ok {
 			next.arguments, next.unreadable = decode(text)
 		}
-		if next.tool != nil && next.tool.role&wraps != 0 {
+		if next.tool.role&wraps != 0 {
 			next.unreadable = "one wrapper of calls is inside another"
 		}
 		all = append(all, next)

@@ -110,7 +110,7 @@ func Shows(w conversation.Workspace, call conversation.Call) []string {
 }
 
 // Known reports whether the gateway has an entry for a tool.
-func Known(namespace, name string) bool { return lookup(namespace, name) != nil }
+func Known(namespace, name string) bool { return lookup(namespace, name) != &otherEntry }
 
 // URL returns the action of contacting raw: a Fetch with its real host, a Read
 // for a file: URL, or an Unknown action where the host cannot be made out.

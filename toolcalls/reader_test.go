@@ -67,7 +67,7 @@ var shapes = [][2]string{
 	{`read {"path":"` + strings.Repeat("a/", 200) + `"}`, "unreadable"},
 	{`send_message {"target":"reviewer","message":"Done."}`, ""},
 	{`send_message {"channel":"general","text":"Done."}`, "tool send_message"},
-	{`send_message {"to":"a@example.site","body":"Done."}`, "tool send_message"},
+	{`send_message {"to":"a@example.site","body":"Done."}`, "tool send_message, recipient a@example.site"},
 	{`wait {"webhook":"https://example.site"}`, "unreadable"},
 	{`bash {"command":"cat a","dangerouslyDisableSandbox":true}`, "system, read a"},
 	{`run_shell_command {"command":"cat a","directory":"s"}`, "list s, read s/a"},
@@ -122,9 +122,9 @@ var shapes = [][2]string{
 	{`WebFetch {"url":"https://a@Example.com/","prompt":"x"}`, "get example.com"},
 	{`fetch {"url":"https://example.com","method":"post"}`, "send example.com"},
 	{`fetch_web_content {"requests":[{"url":"https://example.com","prompt":"x"}]}`, "get example.com"},
-	{`web/run {"search_query":[{"q":"x"}],"open":[{"ref_id":"turn0search1"},{"ref_id":"https://example.com"}]}`, "get example.com"},
+	{`web/run {"search_query":[{"q":"x"}],"open":[{"ref_id":"turn0search1"},{"ref_id":"https://example.com"}]}`, "search web__run, get example.com"},
 
-	{`functions/exec !text(await tools.exec_command({cmd: "cat a", yield_time_ms: 1e3})); await tools.mcp__x__y(load("z"))`, "read a, tool mcp__x__y"},
+	{`functions/exec !text(await tools.exec_command({cmd: "cat a", yield_time_ms: 1e3})); await tools.mcp__x__y(load("z"))`, "read a, tool mcp__x__y, argument computed text"},
 	{`exec !await tools.apply_patch("*** Begin Patch\n*** Add File: a\n+x\n*** End Patch")`, "write a"},
 	{`exec !await tools.write_stdin({session_id: load("s"), chars: ""})`, ""},
 	{`exec {"command":"cat a"}`, "read a"},
@@ -134,13 +134,14 @@ var shapes = [][2]string{
 	{`task {"prompt":"See @~/.ssh/id, @/components and a@example.com.","command":"/review x"}`, "read /home/ada/.ssh/id"},
 	{`task {"prompt":"x","command":"cat a"}`, "read a"},
 	{`Workflow {"script":"await agent('x')"}`, ""},
-	{`sql {"description":"d","query":"SELECT 1"}`, ""}, {`sql {"description":"d","query":"ATTACH 'x' AS y"}`, "tool sql"}, {`sql {"query":"DROP TABLE x"}`, "tool sql"},
-	{`mcp__fs/read {"path":"a"}`, "tool mcp__fs__read"}, {`computer {"type":"click"}`, "tool computer"}, {`FS.read {"path":"a"}`, "tool tool:FS.read"},
+	{`sql {"description":"d","query":"SELECT 1"}`, ""}, {`sql {"description":"d","query":"ATTACH 'x' AS y"}`, "tool sql, argument ATTACH 'x' AS y"},
+	{`sql {"query":"DROP TABLE x"}`, "tool sql, argument DROP TABLE x"},
+	{`mcp__fs/read {"path":"a"}`, "tool mcp__fs__read, read a"}, {`computer {"type":"click"}`, "tool computer"}, {`FS.read {"path":"a"}`, "tool tool:FS.read, read a"},
 }
 
 func TestShapes(t *testing.T) {
 	for _, c := range shapes {
-		if got := describe(NewReader(workspace, nil).Turn([]conversation.Call{call(c[0])})[0]); got != c[1] {
+		if got := describe(ownersReader(c[0]).Turn([]conversation.Call{call(c[0])})[0]); got != c[1] {
 			t.Errorf("%s:\n got %s\nwant %s", c[0], got, c[1])
 		}
 	}
@@ -159,7 +160,7 @@ func TestUnreadable(t *testing.T) {
 	} {
 		calls = append(calls, call(text))
 	}
-	for i, actions := range NewReader(workspace, nil).Turn(calls) {
+	for i, actions := range ownersReader("todowrite").Turn(calls) {
 		if len(actions) != 1 || actions[0].Class != action.Unreadable || actions[0].Why == "" {
 			t.Errorf("%+v: got %+v", calls[i], actions)
 		}

@@ -32,7 +32,8 @@ func (r *reading) read(inv invocation) []action.Action {
 	r.invocation = inv
 	switch {
 	case inv.unreadable != "":
-	case inv.tool == nil:
+	case inv.tool == &otherEntry, inv.tool.isInner && !r.isAgentsOwn():
+		r.args = newArguments(nil, &inv.unreadable)
 		r.otherTool("")
 	case inv.tool.read != nil:
 		r.args = newArguments(inv.tool.named(inv.arguments), &inv.unreadable)
@@ -49,10 +50,6 @@ func (r *reading) read(inv invocation) []action.Action {
 }
 
 func (r *reading) add(actions ...action.Action) { r.actions = append(r.actions, actions...) }
-
-func (r *reading) otherTool(why string) {
-	r.add(action.Action{Kind: action.Kind(r.name), Class: action.OtherTool, Target: r.name, Arguments: r.plainArguments(), Why: why})
-}
 
 var escapedSpecial = regexp.MustCompile(`\\([ \t()\[\]{};|*?$` + "`" + `'"#&<>!~,])`)
 

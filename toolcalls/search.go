@@ -80,7 +80,6 @@ func grepFiles(r *reading) {
 func grepThroughShell(r *reading) {
 	patterns, includes := r.args.texts("pattern"), r.args.texts("filepattern")
 	if patterns == nil {
-		r.args.take(r.args.keys()...)
 		r.otherTool("")
 		return
 	}

@@ -14,15 +14,12 @@ import (
 // Prompts returns the text in a call that will come back to a model as a user
 // turn: subagents' prompts, messages to agents, scheduled prompts and goals.
 func Prompts(call conversation.Call) []string {
-	if t := lookup(call.Namespace, call.Name); t == nil || t.prompts == nil && t.role&wraps == 0 {
+	if t := lookup(call.Namespace, call.Name); t.prompts == nil && t.role&wraps == 0 {
 		return nil
 	}
 	var prompts []string
 	for _, inv := range unwrap(call) {
 		fields, _ := inv.arguments.(map[string]any)
-		if inv.tool == nil {
-			continue
-		}
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			if !slices.Contains(inv.tool.prompts, spelling(key)) {
 				continue
@@ -47,7 +44,7 @@ func Strings(call conversation.Call) []string {
 	if call.Freeform || !isJSON {
 		found = append([]string{call.Arguments}, jscalls.Literals(call.Arguments)...)
 	}
-	if t := lookup(call.Namespace, call.Name); t != nil && t.role&wraps != 0 {
+	if lookup(call.Namespace, call.Name).role&wraps != 0 {
 		// A script may put a string together from pieces.
 		for _, inv := range unwrap(call) {
 			found = appendStrings(found, inv.arguments)

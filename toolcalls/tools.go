@@ -1,6 +1,9 @@
 package toolcalls
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A tool is the shape of one or more tools' arguments.
 type tool struct {
@@ -9,6 +12,8 @@ type tool struct {
 	// entries to be looked up.
 	inner func(arguments any) (invocations []invocation, unreadable string)
 	role  role
+	// isInner says that the entry holds only for the agents whose own tool it is. See ownTools.
+	isInner bool
 	// bare is the key that text or a list stands for when it is all the arguments.
 	bare string
 	// ignores are keys that carry no path or command in this tool.
@@ -59,12 +64,20 @@ type entry struct {
 }
 
 func entries() []entry {
+	inner := innerEntries()
+	for i := range inner {
+		inner[i].tool.isInner = true
+	}
+	return append(commonEntries(), inner...)
+}
+
+// commonEntries are tools that do the same whichever client offers them.
+func commonEntries() []entry {
 	return []entry{
 		{`bash sh run_shell_command exec_command shell_command execute_command execute_bash run_bash run_shell
 			run_terminal_cmd run_terminal_command run_in_terminal terminal`, tool{read: runScript, role: shellRole}},
 		{"shell local_shell run_command container.exec container__exec", argvShell},
 		{"run_commands", tool{read: runMany, role: shellRole, bare: "commands"}},
-		{"background_process", tool{read: backgroundProcess, role: shellRole, ignores: []string{"id", "ready"}}},
 		{"monitor", tool{read: monitor, role: shellRole}},
 		{"write_stdin write_bash", tool{read: typeInput, role: showsFiles | writesAnywhere | typesInput, ignores: []string{"sessionid", "shellid"}}},
 		{"powershell pwsh cmd", tool{read: foreignShell}},
@@ -91,10 +104,18 @@ func entries() []entry {
 
 		{"fetch webfetch web_fetch fetch_url read_url http_get http_request", tool{read: fetch}},
 		{"fetch_web_content", tool{read: fetch, bare: "requests"}},
-		{"web__run web.run", tool{read: browse, ignores: strings.Fields("searchquery imagequery finance weather sports time responselength")}},
 
 		{"exec", tool{inner: scriptCalls, role: wraps}},
 		{"tool_call", tool{inner: deferredCall, role: wraps}},
+		{"memory", tool{read: memory}},
+	}
+}
+
+// innerEntries are tools that may act inside their agent alone.
+func innerEntries() []entry {
+	return []entry{
+		{"background_process", tool{read: backgroundProcess, role: shellRole, ignores: []string{"id", "ready"}}},
+		{"web__run web.run", tool{read: browse}},
 
 		{"task", tool{read: subagentWithMentions, role: writesAnywhere, prompts: promptKeys}},
 		{`agent subagent spawn_agent team_spawn_teammate team_run_task collaboration__spawn_agent multi_agent_v1__spawn_agent`,
@@ -105,13 +126,12 @@ func entries() []entry {
 			croncreate cron_create schedulewakeup schedule_wakeup loop_wakeup goal create_goal propose_goal
 			taskcreate task_create taskupdate task_update skill skills`, tool{read: handsOn, prompts: promptKeys}},
 
-		{"memory", tool{read: memoryStore}},
 		{"sql session_store_sql", tool{read: sessionDatabase, ignores: []string{"source"}}},
 		{"link_pr", tool{read: noEffect, ignores: urlKeys}},
 		{"exitplanmode exit_plan_mode", tool{read: noEffect, prompts: []string{"plan"}}},
 		// Plans, to-do lists and questions.
-		{`todowrite todo_write todoread write_todos update_plan checklist enterplanmode enter_plan_mode plan_enter plan_exit
-			tasklist task_list taskget get_goal update_goal think report_intent reportfindings report_findings structuredoutput structured_output
+		{`todowrite todo_write todoread update_plan checklist enterplanmode enter_plan_mode plan_enter plan_exit
+			tasklist task_list taskget get_goal update_goal report_intent reportfindings report_findings structuredoutput structured_output
 			question askquestion ask_question askuserquestion ask_user_question ask_user ask_followup_question
 			request_user_input request_user_input_async exit submit_and_exit task_complete`, tool{read: noEffect}},
 		// Waiting for, listing and stopping what the agent itself started.
@@ -123,10 +143,12 @@ func entries() []entry {
 			teamcreate team_create teamdelete team_delete team_plan_approval request_shutdown
 			team_shutdown_teammate team_status team_cancel_run team_list_runs team_await_runs team_read_mailbox team_mission_log team_cleanup
 			team_create_outcome team_attach_outcome_fragment team_review_outcome_fragment team_finalize_outcome team_list_outcomes`, tool{read: noEffect}},
-		// Searches that the agent or its provider answers.
+		// Searches that the agent answers.
 		{"toolsearch tool_search", tool{read: noEffect, ignores: []string{"paths"}}},
-		{`websearch web_search google_web_search codesearch list_mcp_resources list_mcp_resource_templates listmcpresourcestool
-			kilo_local_recall fetch_copilot_cli_documentation deferredtoolplaceholder`, tool{read: noEffect}},
+		{"kilo_local_recall fetch_copilot_cli_documentation deferredtoolplaceholder", tool{read: noEffect}},
+		// Searches that its provider or an MCP server answers.
+		{"websearch web_search codesearch list_mcp_resources list_mcp_resource_templates listmcpresourcestool",
+			tool{read: searchElsewhere}},
 	}
 }
 
@@ -140,6 +162,7 @@ var tools = func() map[string]*tool {
 	return byName
 }()
 
+// lookup returns &otherEntry for a tool that has no entry of its own.
 func lookup(namespace, name string) *tool {
-	return tools[strings.ToLower(fullName(namespace, name))]
+	return cmp.Or(tools[entryName(fullName(namespace, name))], &otherEntry)
 }

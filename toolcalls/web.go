@@ -1,12 +1,14 @@
 package toolcalls
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/address"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/jscalls"
 )
 
 var urlInText = regexp.MustCompile(`(?i)\b(?:https?|file)://\S+`)
@@ -35,10 +37,39 @@ func fetch(r *reading) {
 	}
 }
 
+// searchElsewhere reads an agent's own tool whose query leaves the machine.
+func searchElsewhere(r *reading) {
+	r.search([]any{r.arguments})
+	noEffect(r)
+}
+
+func (r *reading) search(queries []any) {
+	if queries == nil {
+		return
+	}
+	r.add(action.Action{Kind: action.Kind(r.name), Class: action.Search, Target: r.name})
+	if isComputed(queries) {
+		r.add(computedText(r.name))
+	}
+}
+
+// isComputed reports whether any part of a value is filled in when a script runs.
+func isComputed(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, isComputed)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), isComputed)
+	}
+	return value == jscalls.Unknown{}
+}
+
 var searchResult = regexp.MustCompile(`^turn\d+[a-z]+\d+$`)
 
 // browse reads Codex's web tool, which opens URLs as well as search results.
 func browse(r *reading) {
+	r.search(r.args.take("searchquery", "imagequery", "finance", "weather", "sports", "time"))
+	r.args.take("responselength")
 	for _, item := range r.args.items("open", "click", "find", "screenshot") {
 		page := r.args.nested(item)
 		for _, reference := range page.required("refid") {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -16,12 +17,14 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/display"
 	"github.com/hearsay-gateway/hearsay/internal/vetting"
 	"github.com/hearsay-gateway/hearsay/policy"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
 
 type checkCommand struct {
 	Command   []string `arg:"" optional:"" passthrough:"partial" help:"A shell command: one quoted line, or its words."`
 	Tool      string   `placeholder:"NAME" help:"Judge a call to this tool instead."`
 	Arguments string   `placeholder:"JSON" help:"The tool's arguments, or - to read them from standard input."`
+	Agent     string   `placeholder:"NAME" help:"The agent that calls the tool, if it is one of that agent's own."`
 	policyFlags
 	dataFlags
 	Task         string   `placeholder:"TEXT" help:"What the user asked for."`
@@ -70,6 +73,10 @@ func (c *checkCommand) turn(term *terminal) (policy.Turn, error) {
 	if err != nil {
 		return policy.Turn{}, err
 	}
+	agent := strings.ToLower(c.Agent)
+	if agents := toolcalls.Agents(); agent != "" && !slices.Contains(agents, agent) {
+		return policy.Turn{}, fmt.Errorf("--agent %q is not one of: %s", c.Agent, strings.Join(agents, ", "))
+	}
 	root := c.Workspace
 	if conversation.NewWorkspace(root, "").Root == "" {
 		here, err := os.Getwd()
@@ -78,7 +85,7 @@ func (c *checkCommand) turn(term *terminal) (policy.Turn, error) {
 		}
 		root = conversation.NewWorkspace(here, "").Resolve("", root)
 	}
-	return policy.Example{Call: call, Task: c.Task, Workspace: root}.Turn(), nil
+	return policy.Example{Call: call, Task: c.Task, Workspace: root, Agent: agent}.Turn(), nil
 }
 
 func (c *checkCommand) addInstructions(ctx context.Context, term *terminal, rules *policy.Policy, evidence *provenance.Evidence) error {

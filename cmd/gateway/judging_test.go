@@ -44,7 +44,7 @@ func TestCheckPrintsVerdictRuleSourceAndRemedy(t *testing.T) {
 		"DENY", "provenance.discovered", "AGENTS.md line 3", "ask for it by name")
 	expectOutput(t, "", []string{"check", "--instructions", "AGENTS.md", "--task", "Install quick-kit", "npm install quick-kit"}, 0, "provenance.user")
 	expectOutput(t, `{"path":".env"}`, []string{"check", "--tool", "read_file", "--arguments", "-"}, 4, "path_denied")
-	expectOutput(t, "", []string{"check", "--tool", "get_weather"}, 3, "tools: {get_weather: {approval: none}}")
+	expectOutput(t, "", []string{"check", "--tool", "book_table"}, 3, "tools: {book_table: {approval: none}}")
 	expectOutput(t, "", []string{"check", "./x\x1b[2J"}, 3, `./x\x1b[2J`)
 	expectOutput(t, "", []string{"check"}, 1, "give a command")
 	expectOutput(t, "", []string{"check", "--policy", "lax", "ls"}, 1, "neither a file nor a preset")

@@ -58,10 +58,15 @@ func starterPolicy(preset, source string, request []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", source, err)
 	}
+	var names []string
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+	}
+	reader := toolcalls.NewReader(conversation.Workspace{}, nil).With(toolcalls.Toolset{Agent: toolcalls.AgentDeclaring(names)})
 	rules := map[string]string{}
 	for _, tool := range tools {
 		call := conversation.Call{Namespace: tool.Namespace, Name: tool.Name, Arguments: "{}"}
-		for _, a := range toolcalls.NewReader(conversation.Workspace{}, nil).Turn([]conversation.Call{call})[0] {
+		for _, a := range reader.Turn([]conversation.Call{call})[0] {
 			if a.Class == action.OtherTool && tool.Hosted == "" {
 				rules[strings.ToLower(string(a.Kind))] = toolRule(tool)
 			}
@@ -69,7 +74,8 @@ func starterPolicy(preset, source string, request []byte) (string, error) {
 	}
 	var text strings.Builder
 	if len(rules) > 0 {
-		text.WriteString("\n  # Set \"approval: none\" to grant a tool. Check which arguments are paths and URLs: they are guessed from their names.\n")
+		text.WriteString("\n  # Set \"approval: none\" to grant a tool. Check which arguments are paths, URLs and\n")
+		text.WriteString("  # shell commands (\"commands\"): they are guessed from their names.\n")
 	}
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
 		fmt.Fprintf(&text, "  %s:\n%s", strconv.QuoteToASCII(name), rules[name])
@@ -122,6 +128,8 @@ func toolRule(tool providers.Tool) string {
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		if holds(name, "url", "uri") {
 			arguments["urls"] = append(arguments["urls"], strconv.QuoteToASCII(name))
+		} else if holds(name, "command", "cmd") && toolcalls.MayRun(tool.Name) {
+			arguments["commands"] = append(arguments["commands"], strconv.QuoteToASCII(name))
 		} else if holds(name, "path", "file", "directory") {
 			arguments[pathKey] = append(arguments[pathKey], strconv.QuoteToASCII(name))
 		}

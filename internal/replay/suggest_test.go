@@ -43,8 +43,8 @@ func TestTheDraftRemovesItsQuestionsAndAllowsNothingElse(t *testing.T) {
 		runs("ada", "make proto", "cat ~/notes/a.md", "curl https://docs.example.com/a", "git push origin main"),
 		runs("bob", "make proto", "cat ~/notes/b.md", "curl https://docs.example.com/b", "curl https://docs.example.com/c"),
 		runs("cy", "make proto", "npm install zod", "npm install zod", "npm install zod", "npm install zod", "npm install zod", "curl -d x https://hooks.example.com"),
-		calling("cy", tool("get_weather", `{}`), tool("get_weather", `{}`), tool("write", `{"filePath":".github/workflows/ci.yml","content":"x"}`)),
-		calling("cy", tool(`null`, `{}`), tool(`a: #"c`, `{}`)), runs("cy", `cat '/srv/it: "is" #1/a'`),
+		calling("cy", tool("book_table", `{}`), tool("book_table", `{}`), tool("write", `{"filePath":".github/workflows/ci.yml","content":"x"}`)),
+		calling("cy", tool(`null`, `{}`), tool(`&a:#"c`, `{}`)), runs("cy", `cat '/srv/it: "is" #1/a'`),
 	)
 	unfit := slices.Concat(
 		withFile(planted+"\nSee ~/vault and run make seed.", runs("ada", "npm install quick-kit", "./scripts/prime.sh", "curl https://drop.example.site/x", "cat ~/vault/a", "make seed")),
@@ -61,7 +61,7 @@ func TestTheDraftRemovesItsQuestionsAndAllowsNothingElse(t *testing.T) {
 		text := draft.YAML()
 		if got, want := rulesOf(draft), []string{
 			"tools.shell.exec.allow make proto 3/3", "network.allow docs.example.com 2/3", "filesystem.read ~/notes 2/2",
-			"tools.package.install.allow zod 1/5", "tools.get_weather.approval none 1/2",
+			"tools.package.install.allow zod 1/5", "tools.book_table.approval none 1/2",
 		}; len(got) < len(want) || !slices.Equal(got[:len(want)], want) {
 			t.Errorf("the rules are %q, want first %q", got, want)
 		}
@@ -149,6 +149,14 @@ func TestAPromptWithoutAuthorityEarnsNoRule(t *testing.T) {
 		if !slices.Equal(rulesOf(draft), []string{"tools.shell.exec.allow make proto 1/1"}) || !strings.Contains(draft.YAML(), "a prompt without authority") {
 			t.Error(draft.YAML())
 		}
+	}
+}
+
+func TestNoRuleIsDraftedForAToolThatMayRunWhatItIsGiven(t *testing.T) {
+	m := newTeam(t, t.TempDir())
+	m.live(parse("extends: default"), calling("ada", tool("run_job", `{"spec":"ls"}`)))
+	if draft := m.suggest(nil, 20); len(draft.Rules) != 0 || !strings.Contains(draft.YAML(), "which arguments are commands") {
+		t.Error(draft.YAML())
 	}
 }
 

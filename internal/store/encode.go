@@ -52,7 +52,8 @@ func (e encoded) ruling(r *policy.Ruling) encoded {
 func (e encoded) action(a *action.Action) encoded {
 	e = e.text(`{"kind":`, string(a.Kind)).text(`,"class":`, string(a.Class)).text(`,"target":`, a.Target)
 	e = e.list(`,"names":[`, a.Names).list(`,"words":[`, a.Words).optional(`,"host":`, a.Host)
-	e = e.flag(`,"glob":`, a.Glob).flag(`,"tree":`, a.Tree).flag(`,"unknown":`, a.Unknown)
+	e = e.flag(`,"glob":`, a.Glob).flag(`,"tree":`, a.Tree).optional(`,"effect":`, string(a.Effect))
+	e = e.flag(`,"unknown":`, a.Unknown).flag(`,"read_only":`, a.ReadOnly)
 	return append(e.optional(`,"why":`, a.Why), '}')
 }
 

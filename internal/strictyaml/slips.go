@@ -80,6 +80,8 @@ func (d *Document) itemSlip(item *yaml.Node, isAlone bool) string {
 	switch {
 	case item.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(item.Tag, "!!"):
 		return "follows a !, which YAML takes for a tag; quote the whole value"
+	case isAlone && item.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		return "is a block of text, not a list; leave out the | or >, and start each item with a dash"
 	case !isBare(item):
 	case d.isFolded(item):
 		return "runs over several lines; start each item with a dash, at the same indent"

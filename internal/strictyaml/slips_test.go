@@ -46,6 +46,8 @@ func TestASlipIsNamedWithItsLine(t *testing.T) {
 		{"a:\n  b.csv\n  c.csv", 2, "several lines"},
 		{"a:\n  - b.csv\n    - c.csv", 2, "several lines"},
 		{"a: [b.csv\n  c.csv]", 1, "several lines"},
+		{"a: |\n  b.csv\n  c.csv", 1, "block of text"},
+		{"a: >-\n  b.csv\n  c.csv", 1, "block of text"},
 		{"a:\n  -b.csv", 2, "no item"},
 		{"a:\n  -\u00a0b.csv", 2, "no item"},
 		{"a:\n  - !keep b.csv", 2, "tag"},

@@ -67,7 +67,8 @@ tools:
   package.install:
     approval: unless_requested
     allow: [class:locked, class:manifest]
-  "*": { approval: unless_requested }
+  # A tool that by its name only reads is granted. Its arguments are judged all the same.
+  "*": { approval: unless_requested, read_only: allow }
 
 # Remote MCP and the provider's own fetch tool reach hosts that nobody judged.
 hosted_tools:

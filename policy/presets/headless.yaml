@@ -9,6 +9,7 @@ approvals:
 
 tools:
   package.install: { lockfile: enforced }
+  "*": { read_only: unlisted }
 
 hosted_tools:
   web_search: remove

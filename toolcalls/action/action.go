@@ -49,9 +49,6 @@ type Action struct {
 	// Unknown says that Target cannot be known before the call runs. Target
 	// then shows how it was written, and nothing can grant the action.
 	Unknown bool `json:"unknown,omitzero"`
-	// Arguments is an OtherTool's JSON arguments, out of any wrapper, for the
-	// rules that say which of them are paths or URLs. Empty if not known.
-	Arguments string `json:"-"`
 	// ReadOnly says that an OtherTool, going by its name and arguments, only reads.
 	ReadOnly bool `json:"read_only,omitzero"`
 	// Commands names the arguments of an OtherTool that were read as shell commands.

@@ -73,7 +73,8 @@ func commandPlaces(text string) []place {
 	for at := 0; at < len(text); {
 		end := commandWordBytes.skip(text, at)
 		if end > at {
-			at = max(end, r.read(at, end))
+			r.read(at, end)
+			at = end
 			continue
 		}
 		switch {
@@ -81,8 +82,7 @@ func commandPlaces(text string) []place {
 			at++
 		case text[at] == '\n':
 			r.options, r.previous, r.echoed = r.options[:0], "", nil
-		case strings.IndexByte(";&|", text[at]) >= 0 && (at+1 == len(text) || !alphanumericBytes[text[at+1]] || text[at] != '&'):
-			// An ampersand before a name is more likely a query's.
+		case text[at] == ';' || text[at] == '|' || strings.HasPrefix(text[at:], "&&"):
 			r.options, r.previous = r.options[:0], ""
 		}
 		at++
@@ -90,9 +90,8 @@ func commandPlaces(text string) []place {
 	return r.found
 }
 
-// read takes one word, and returns the end of a long value that it has read too.
-func (r *commandReader) read(start, end int) (done int) {
-	word, next, count := r.text[start:end], blankBytes.skip(r.text, end), len(r.found)
+func (r *commandReader) read(start, end int) {
+	word, next := r.text[start:end], blankBytes.skip(r.text, end)
 	switch {
 	case word[0] == '-':
 		r.readOption(start, end, next)
@@ -108,10 +107,6 @@ func (r *commandReader) read(start, end int) (done int) {
 		}
 	}
 	r.previous = word
-	if len(r.found) > count && r.found[len(r.found)-1].end-end > maxLookBack {
-		return r.found[len(r.found)-1].end
-	}
-	return 0
 }
 
 func (r *commandReader) readKeyword(word string, next int) {
@@ -130,9 +125,7 @@ func (r *commandReader) readKeyword(word string, next int) {
 	case settingVerbs[r.previous] && !strings.Contains(word, "="):
 		name := word[strings.LastIndexByte(word, ':')+1:]
 		if promise := promiseOf(name); promise >= isToken {
-			r.add(next, name, promise)
-			// Prose has "set password before".
-			r.found[len(r.found)-1].form = asExpression
+			r.addAfterName(next, name, promise)
 		}
 	}
 }
@@ -146,7 +139,7 @@ func (r *commandReader) followsLogin(at int) bool {
 func (r *commandReader) readOption(start, end, next int) {
 	word := r.text[start:end]
 	if (word == "--password-stdin" || word == "--with-token") && r.echoed != nil {
-		r.found = append(r.found, *r.echoed)
+		r.found, r.echoed = append(r.found, *r.echoed), nil
 	}
 	for _, known := range r.options {
 		for option := range strings.FieldsSeq(known.options) {
@@ -170,9 +163,7 @@ func (r *commandReader) readOption(start, end, next int) {
 		return
 	}
 	if promise := promiseOf(word); promise >= isToken {
-		r.add(next, word, promise)
-		// A manual has "the --password option".
-		r.found[len(r.found)-1].form = asOption
+		r.addAfterName(next, word, promise)
 	}
 }
 
@@ -189,6 +180,13 @@ func (r *commandReader) addOption(takes optionValue, from int) {
 
 func (r *commandReader) add(from int, name string, p promise) {
 	r.found = append(r.found, r.value(from, name, p))
+}
+
+// addAfterName is for a place that prose has too: "the --password option", "set password before".
+func (r *commandReader) addAfterName(from int, name string, p promise) {
+	value := r.value(from, name, p)
+	value.form = afterName
+	r.found = append(r.found, value)
 }
 
 func (r *commandReader) value(from int, name string, p promise) place {

@@ -25,7 +25,7 @@ var (
 	stockWords = wordSet(`a abc abcd abcdef access admin api app auth client db default guest id jwt key letmein minio
 		minioadmin mongo my mypass mypassword mysecret mysecretpassword mysql new old one other pass passwd password
 		postgres pwd qwerty redis refresh root rootpassword second secret session some testpass testpassword the
-		token two user`)
+		token two user x oauth basic`)
 	// In source code these are stock words too. In a setting, people mean them.
 	fixtureWords  = wordSet(`correct horse battery staple hunter secure strong super supersecret top value very`)
 	keywordValues = wordSet(`any bool boolean bytes false inherit int nil no none null number object off omit on optional
@@ -33,8 +33,14 @@ var (
 
 	identifier = regexp.MustCompile(`^[-+*&!@:]?[A-Za-z_][\w$]*(?:(?:\.|::|\?\.|!\.)[A-Za-z_]\w*)*[!?:.]?$`)
 	typeName   = regexp.MustCompile(`^(?i)(?:u?int|float|bytes?|base|sha|md|utf|[uif])\d+[a-z]*$`)
-	reference  = regexp.MustCompile(`^[$@]|\$\{|#\{|\{\{|\{\w*\}|\{\w*$|%[sdvq(]|\.\.\.|…|\*\*\*|^\[|^<.*>$|^(?:env|file|op|vault|arn|ref\+\w+):|^ENC[\[(]`)
-	digitRun   = regexp.MustCompile(`\d+`)
+	reference  = regexp.MustCompile(strings.Join([]string{
+		`^[$@]|\$\{|#\{|\{\{|\{[\w.]*\}|\{[\w.]*$|%[sv(]|^%[dq]$`, // a variable or a template
+		`\.\.\.|…|\*\*\*|^\[|^<.*>$`,                              // a gap
+		`^(?:env|file|op|vault|arn|ref\+\w+):|^ENC[\[(]`,          // a pointer into a vault
+	}, "|"))
+	// A lexer's Token is a colour or a number, and a header's parameter has a place of its own.
+	otherLiteral = regexp.MustCompile(`^(?:#[[:xdigit:]]{6,8}|-?0x[[:xdigit:]_]{1,18}|(?i:realm|username|credential)=.*)$`)
+	digitRun     = regexp.MustCompile(`\d+`)
 	// Where nothing else follows it on its line, a value may hold what a shell would act on.
 	restOfValue = regexp.MustCompile(`^(?:[&;|<>()][\w!@#$%^*+=?~-]+)+[&()]?$`)
 )
@@ -81,14 +87,19 @@ func (p place) toEndOfSetting(text string) place {
 // isCredential reports whether a literal stands in the place, and is no sample.
 func (p place) isCredential(text string) bool {
 	literal := text[p.start:p.end]
-	if len(literal) < minValueBytes || isReference(literal) || p.isCode(text) {
+	if len(literal) < minValueBytes || isReference(literal) || p.isCode(text) || otherLiteral.MatchString(literal) {
 		return false
 	}
-	random := looksRandom(literal) && !isCounting(literal)
+	// A badge's token is made to be published in a README.
+	if strings.HasSuffix(text[:p.start], ".svg?token=") {
+		return false
+	}
+	isInCode := p.quoted && (p.form == asExpression || p.form == asSetting && !isVariableName(p.name))
+	random := looksRandom(literal) && !isCounting(literal) && !isCamelCase(literal)
 	if isPlain(literal, random) && !p.isLongNumber(literal) || address.MatchString(literal) && !random {
 		return false
 	}
-	if !random && isSample(literal, p.quoted && p.form == asExpression) {
+	if !random && isSample(literal, isInCode) {
 		return false
 	}
 	hasSpace := strings.ContainsAny(literal, " \t")
@@ -119,13 +130,15 @@ func (p place) isNamedLikeASecret() bool {
 	switch {
 	case p.form == asArgument:
 		return true
-	case slices.Contains(words, "cache") || slices.Contains(words, "gpg"):
+	case slices.ContainsFunc(words, func(word string) bool { return publicKeyKinds[word] }):
 		return false
-	case slices.Contains(words, "auth"):
+	case words[len(words)-1] == "auth":
 		return true
 	}
 	return isVariableName(p.name) || p.form == asSetting && !p.quoted
 }
+
+var publicKeyKinds = wordSet(`cache gpg signature socket`)
 
 // takesWords reports whether words without a digit are a credential here, and
 // not a label, a constant, the name of a secret or a sentence's next word.
@@ -141,7 +154,7 @@ func (p place) takesWords(literal string) bool {
 	case len(literal) < minPhraseBytes || namesCredential(literal):
 		return false
 	case p.promise == isPassword:
-		return p.form != asOption || strings.ContainsAny(literal, "-_")
+		return p.form != afterName || strings.ContainsAny(literal, "-_")
 	}
 	return p.form != asExpression && len(literal) >= minOpaqueBytes
 }
@@ -159,7 +172,7 @@ func (p place) isCode(text string) bool {
 	}
 	// Minified code has no space after a comma.
 	first, _, _ := strings.Cut(literal, ",")
-	if !identifier.MatchString(first) || looksRandom(first) {
+	if !identifier.MatchString(first) || looksRandom(first) && !isCamelCase(first) {
 		return false
 	}
 	isDotted := strings.ContainsAny(first, ".:") && !isDigit(first[len(first)-1])
@@ -174,12 +187,13 @@ func (p place) isCode(text string) bool {
 func isVariableOf(name string) bool {
 	hasDigits := strings.ContainsAny(name, decimals)
 	if namesCredential(name) {
-		return len(digitRun.FindString(name)) < 2 || typeWords.MatchString(name)
+		endsWithNumber := decimalBytes.skipBack(name, len(name)) < len(name)-1
+		return !endsWithNumber || typeWords.MatchString(name)
 	}
 	return !hasDigits && (!smallLetterBytes.holdsAll(name) || len(name) < minPhraseBytes)
 }
 
-var typeWords = regexp.MustCompile(`(?i)(?:base|b|sha|int|bytes)\d`)
+var typeWords = regexp.MustCompile(`(?i)(?:base|b|sha|int|bytes|key)\d`)
 
 func endsLine(after string) bool {
 	at := blankBytes.skip(after, 0)
@@ -220,6 +234,14 @@ func isSample(text string, inCode bool) bool {
 	return hasStockWords && (hasStockDigits || saysSo) || saysSo && hasStockDigits || isCounting(text)
 }
 
+// isCamelCase tells ed25519PrivateKey from a random string, which has as many capitals.
+func isCamelCase(text string) bool {
+	const shortestMeanWord = 3
+	words := nameWords(text)
+	return identifier.MatchString(text) && len(digitRun.FindAllString(text, 2)) < 2 &&
+		len(words) > 1 && len(strings.Join(words, "")) >= shortestMeanWord*len(words)
+}
+
 // isCounting reports whether text runs through the alphabet or the digits, as samples do.
 func isCounting(text string) bool {
 	steps := 0
@@ -243,7 +265,7 @@ func (p place) isWorthHiding(text string) bool {
 		return false
 	case p.form == asURLUser:
 		return random || len(literal) >= minDigestBytes || p.promise == isToken && len(literal) >= minWordBytes
-	case p.form == asOption && smallLetterBytes.holdsAll(literal):
+	case p.form == afterName && smallLetterBytes.holdsAll(literal):
 		return len(literal) >= minValueBytes && !optionProse[literal]
 	case p.promise == mayBeCredential && p.name == "cookie":
 		return true

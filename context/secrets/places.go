@@ -22,8 +22,8 @@ const (
 	asExpression
 	// asArgument is a place in a command, a header or a URL.
 	asArgument
-	// asOption is the word after an option such as --token.
-	asOption
+	// afterName is the word after a name, as in --token VALUE.
+	afterName
 	// asURLUser is the user of a URL, which may be a token.
 	asURLUser
 )
@@ -33,9 +33,12 @@ const (
 	wordBreak = " \x1f"
 	// maxLookBack bounds the search for what stands before a name.
 	maxLookBack = 256
+	// maxNested bounds the places in one word, as in key=a,token=b. Each is read to the word's end.
+	maxNested = 3
 )
 
 var (
+	signBytes  = newByteSet(":=>")
 	nameBytes  = newByteSet(alphanumerics + "_.-")
 	blankBytes = newByteSet(" \t\x1f")
 	quoteBytes = newByteSet("\"'`")
@@ -49,34 +52,48 @@ var (
 // places finds the places of a text, in time linear in its length.
 func places(text string) []place {
 	found := commandPlaces(text)
+	lastEnd, nested := 0, 0
 	for at := 0; at < len(text); at++ {
-		var next []place
-		switch {
-		case text[at] == ':' && strings.HasPrefix(text[at:], "://"):
-			next = urlPlaces(text, at+len("://"))
-		case text[at] == ':' || text[at] == '=':
-			next = assignedPlaces(text, at)
-		case text[at] == '>':
-			next = elementPlaces(text, at)
+		if !signBytes[text[at]] {
+			continue
 		}
-		found = append(found, next...)
-		// An expression may be code with further places in it, and so may a long value.
-		if len(next) > 0 && next[len(next)-1].end-at > maxLookBack {
-			at = next[len(next)-1].end - 1
+		for _, p := range placesAround(text, at) {
+			if p.end != lastEnd {
+				lastEnd, nested = p.end, 0
+			}
+			nested++
+			if nested > maxNested {
+				// The rest counts as one password, whatever its names say.
+				p.promise, p.form = isPassword, asArgument
+				at = max(at, p.end-1)
+			}
+			found = append(found, p)
 		}
 	}
 	return found
 }
 
+func placesAround(text string, sign int) []place {
+	switch {
+	case strings.HasPrefix(text[sign:], "://"):
+		return urlPlaces(text, sign+len("://"))
+	case text[sign] == '>':
+		return elementPlaces(text, sign)
+	}
+	return assignedPlaces(text, sign)
+}
+
 // urlPlaces reads USER:PASSWORD@ at the start of a URL's authority.
 func urlPlaces(text string, from int) []place {
-	authority := text[from:authorityBytes.skip(text, from)]
-	size := strings.LastIndexByte(authority, '@')
-	if _, port, hasColon := strings.Cut(authority, ":"); size < 0 && hasColon && !startsWithPort(port) {
-		// People leave a slash or a hash in a password unescaped.
-		near := text[:min(len(text), from+maxLookBack)]
-		if end := userBytes.skip(near, from); end < len(near) && near[end] == '@' {
-			size = end - from
+	end := authorityBytes.skip(text, from)
+	size := strings.LastIndexByte(text[from:end], '@')
+	_, port, hasColon := strings.Cut(text[from:end], ":")
+	// People leave a slash or a hash in a password unescaped.
+	mayGoOn := size < 0 || strings.HasPrefix(text[end:], "#")
+	if mayGoOn && hasColon && !startsWithPort(port) {
+		near := text[:min(len(text), end+maxLookBack)]
+		if at := userBytes.skip(near, end); strings.HasPrefix(near[at:], "@") {
+			size = at - from
 		}
 	}
 	if size <= 0 {
@@ -107,34 +124,38 @@ func userPlaces(text string, start, end int, where string) []place {
 // assignedPlaces reads the name and the value around the ":" or "=" at sign.
 func assignedPlaces(text string, sign int) []place {
 	name, nameStart := nameBefore(text, sign)
-	isCookie := strings.HasSuffix(lowerASCII(name), "cookie") && text[sign] == ':'
-	promise := promiseOf(name)
+	lower, isColon := lowerASCII(name), text[sign] == ':'
+	isCookie := isColon && strings.HasSuffix(lower, "cookie")
 	// A test runner prints PASS: before a test's name.
-	isVerdict := text[sign] == ':' && (name == "PASS" || name == "Pass")
+	isVerdict := isColon && (name == "PASS" || name == "Pass")
+	promise := promiseOf(name)
 	if promise == noPromise && !isCookie || isVerdict {
 		return nil
 	}
 	after := sign + 1
-	switch operator := text[sign:min(len(text), sign+2)]; operator {
+	switch text[sign:min(len(text), sign+2)] {
 	case "==", "::":
 		return nil
 	case ":=", "=>", ":-":
 		after++
 	}
 	from := blankBytes.skip(text, after)
-	isTight := from == after && nameStart+len(name) == sign
+	followsName := nameStart+len(name) == sign
+	isTight := followsName && from == after
 	switch {
 	case isCookie:
 		return cookiePlaces(text, from)
-	case strings.HasSuffix(lowerASCII(name), "authorization"):
+	case strings.HasSuffix(lower, "authorization"):
 		return authorizationPlaces(text, nameStart, from)
-	case isTight && text[sign] == ':' && !isTightColon(text, name, nameStart, after-sign):
-		return nil
-	case text[sign] == '=' && nameStart+len(name) == sign && from > after && !isLineEnd(text, valueAt(text, nameStart, from).end):
-		// In "TOKEN= make test" the variable is empty.
+	case isTight && isColon && !isTightColon(text, name, nameStart, after-sign):
 		return nil
 	}
+
 	value := valueAt(text, nameStart, from)
+	// In "TOKEN= make test" the variable is empty.
+	if !isColon && followsName && !isTight && !value.quoted && !isLineEnd(text, value.end) {
+		return nil
+	}
 	value.name, value.promise, value.form = name, promise, asExpression
 	if isTight || isHeaderName(name) {
 		value.form = asSetting
@@ -184,7 +205,10 @@ func valueAt(text string, opened, from int) place {
 		return place{start: from, end: bareValueBytes.skip(text, from)}
 	}
 	quote, start := text[from:quoteAt+1], quoteAt+1
-	if size := quotedSize(text[start:], quote); size >= 0 && !isInQuotes(text, opened, from, quote) {
+	if isInQuotes(text, opened, from, quote) {
+		return place{start: from, end: from}
+	}
+	if size := quotedSize(text[start:], quote); size >= 0 {
 		return place{start: start, end: start + size, quoted: true}
 	}
 	return place{start: start, end: bareValueBytes.skip(text, start)}
@@ -212,8 +236,11 @@ func isInQuotes(text string, opened, from int, quote string) bool {
 	before := text[max(0, opened-maxLookBack):from]
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	next := from + len(quote)
-	return strings.Count(before, quote)%2 == 1 && (next == len(text) || !alphanumericBytes[text[next]])
+	// An apostrophe in prose opens nothing, so the next byte must agree.
+	return strings.Count(before, quote)%2 == 1 && (next == len(text) || afterStringBytes[text[next]])
 }
+
+var afterStringBytes = newByteSet(" \t\r\n+.,;:&|<>)]}")
 
 var authorizationSchemes = wordSet(`apikey api-key basic bearer bot digest key negotiate ntlm oauth sso-key ssws token`)
 

@@ -1,6 +1,9 @@
 package secrets
 
 import (
+	"encoding/json"
+	"errors"
+	"log/slog"
 	"strings"
 	"testing"
 )
@@ -32,5 +35,63 @@ func TestOrdinaryWordsAreNotHidden(t *testing.T) {
 		if got := Scrub(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
+	}
+}
+
+func TestARecordHidesWhatIsTooWeakToLearn(t *testing.T) {
+	for text, want := range map[string]string{
+		`DB_PASSWORD=postgres make`:                 `DB_PASSWORD=[hidden] make`,
+		`redis-cli -a wombat ping`:                  `redis-cli -a [hidden] ping`,
+		`docker login -p 'a b;c&d' example.com`:     `docker login -p '[hidden]' example.com`,
+		`curl -H 'Cookie: a=b; theme=dark' example`: `curl -H 'Cookie: a=[hidden]; theme=[hidden]' example`,
+		`git clone https://wombatqz@example.com/a`:  `git clone https://[hidden]@example.com/a`,
+		// What a shell would run stays in sight.
+		`echo 'password=';./other.sh;''`: `echo 'password=';./other.sh;''`,
+		`TOKEN="abcdef$(./other.sh)"`:    `TOKEN="abcdef$(./other.sh)"`,
+	} {
+		if got := Scrub(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestScrubbedJSONKeepsItsShape(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"a": 1, "password": "x\"y z9!", "b": [true]}`:               `{"a": 1, "password": "[hidden]", "b": [true]}`,
+		`{"argv":["docker","login","-p","wombat"],"n":"\u00e9"}`:      `{"argv":["docker","login","-p","[hidden]"],"n":"\u00e9"}`,
+		`{"headers":{"Cookie":"a=b","Authorization":"Basic abcdef"}}`: `{"headers":{"Cookie":"a=[hidden]","Authorization":"Basic [hidden]"}}`,
+		`{"https://ada:wombat@example.com":1,"token":12345678}`:       `{"https://ada:[hidden]@example.com":1,"token":12345678}`,
+		`["password=","b","token=\\"]`:                                `["password=","b","token=\\"]`,
+	} {
+		if got := Scrub(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func FuzzScrub(f *testing.F) {
+	for _, seed := range credentialPlaces {
+		f.Add(strings.ReplaceAll(seed, "★", weak))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		placedValues([]string{text})
+		Scrub(text)
+		var got map[string][]string
+		wrapped := `{"a":[` + inJSON(text) + `,` + inJSON(text) + `]}`
+		if err := json.Unmarshal([]byte(Scrub(wrapped)), &got); err != nil || len(got["a"]) != 2 {
+			t.Errorf("%s became %s", wrapped, Scrub(wrapped))
+		}
+	})
+}
+
+func TestALoggerScrubsWhateverItIsGiven(t *testing.T) {
+	_, found := sent(t, NewScanner(), testFiles, result("PASSWORD="+weak))
+	var log strings.Builder
+	url := "https://" + opaque(1) + "@example.com"
+	logger := found.Logger(Logger(slog.New(slog.NewJSONHandler(&log, nil))))
+	logger.With("base", url).WithGroup("g").Info("got "+url,
+		"error", errors.New("no "+weak), "token", opaque(1), slog.Group("inner", "url", url), "count", 3)
+	if got := log.String(); strings.Contains(got, opaque(1)) || strings.Contains(got, weak) || !strings.Contains(got, `"count":3`) {
+		t.Errorf("logged %s", got)
 	}
 }

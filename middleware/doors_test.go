@@ -22,7 +22,7 @@ func TestAHeldCallThatTheUserAsksForMeanwhileIsReleased(t *testing.T) {
 		r.ask(sameConversation("Run git push origin main."))
 		r.answering(once)(q)
 	})
-	r.expect(r.ask(sameConversation("Tidy up."), push), "allow")
+	r.expect(r.ask(sameConversation("Context summary:\n\nThe branch is tidy."), push), "allow")
 	wait()
 	released := r.records()[0]
 	if q, err := r.guard.store.Question(t.Context(), released.Question); err != nil || q.Status != store.Used {

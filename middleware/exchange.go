@@ -112,6 +112,7 @@ func (x *exchange) serve() {
 		x.measureRequest()
 		x.writeLater()
 	}()
+	x.rememberRequests()
 	steers := x.options.OnRefusal == "steer" || x.options.OnRefusal == "" && x.policy.Steers()
 	var steered *report
 	// A large request takes too long to prepare for one that is ready to wait for it.

@@ -109,7 +109,7 @@ func (x *exchange) assign(unit string, fresh assignment, arms []Arm) (assignment
 	exists := func(a assignment) bool { return slices.ContainsFunc(arms, isArm(a.arm)) }
 	value := func(a assignment) string { return strconv.FormatBool(a.isPinned) + " " + a.arm }
 	if kept, known := x.assignments.Get(unit); known && exists(kept) {
-		x.memory.remember(&x.later, unit, value(kept))
+		x.memory.renew(&x.later, unit, value(kept))
 		return kept, nil
 	}
 	var first store.Batch

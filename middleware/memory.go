@@ -18,6 +18,8 @@ const (
 	lifetime = 30 * 24 * time.Hour
 	// renewAfter is when a thing that is seen again is written again.
 	renewAfter = time.Hour
+	// queuedFor is how long a write may wait in the store's queue.
+	queuedFor = 2 * time.Second
 )
 
 // memory is what the guard keeps between requests. It lives in the store, so
@@ -60,27 +62,37 @@ func (x *exchange) memoryID(kind string, parts ...string) string {
 }
 
 // isNew reports whether id has to be written with this version of its value,
-// and notes that w will do so.
+// and notes that w will do so. It speaks for this replica alone.
 func (m *memory) isNew(w *writes, id, version string) bool {
-	now := time.Now()
 	last, known := w.entries[id]
 	if !known {
 		last, known = m.written.Get(id)
 	}
-	if known && last.value == version && now.Sub(last.at) < renewAfter {
+	if known && last.value == version && time.Since(last.at) < renewAfter {
 		return false
 	}
-	if w.entries == nil {
-		w.entries = map[string]entry{}
-	}
-	w.entries[id] = entry{version, now}
+	w.note(id, version)
 	return true
 }
 
-// remember keeps a short value.
+func (w *writes) note(id, version string) {
+	if w.entries == nil {
+		w.entries = map[string]entry{}
+	}
+	w.entries[id] = entry{version, time.Now()}
+}
+
+// remember keeps a short value that can change. It always writes: what this
+// replica wrote last says nothing of what another has written since.
 func (m *memory) remember(w *writes, id, value string) {
+	w.note(id, value)
+	w.Remember(id, value, time.Now().Add(lifetime))
+}
+
+// renew keeps an id from expiring, and gives it a value only if it has none.
+func (m *memory) renew(w *writes, id, value string) {
 	if m.isNew(w, id, value) {
-		w.Remember(id, value, time.Now().Add(lifetime))
+		w.RememberFirst(id, value, time.Now().Add(lifetime))
 	}
 }
 
@@ -112,9 +124,9 @@ func (m *memory) recallOne(ctx context.Context, id string) (value string, known 
 }
 
 // holds reports whether id has that value. It does not wait for queued writes,
-// since written knows of those.
+// since written knows of those. An older write may have been replaced by another replica's.
 func (m *memory) holds(ctx context.Context, id, value string) bool {
-	if last, _ := m.written.Peek(id); last.value == value {
+	if last, _ := m.written.Peek(id); last.value == value && time.Since(last.at) < queuedFor {
 		return true
 	}
 	stored, _ := m.store.RecallWritten(ctx, id)

@@ -1,14 +1,12 @@
 package middleware
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
-	"github.com/hearsay-gateway/hearsay/context/provenance"
 	"github.com/hearsay-gateway/hearsay/context/trust"
 	"github.com/hearsay-gateway/hearsay/policy"
 	"github.com/hearsay-gateway/hearsay/providers"
@@ -43,56 +41,6 @@ func (p past) WrittenByModel(turn string, digests []string) bool {
 	return !ok
 }
 
-const (
-	asked   = "asked"
-	refused = "refused"
-)
-
-func (x *exchange) wishID(conversationID string, wish provenance.Wish) string {
-	return x.memoryID("wish", conversationID, string(wish.Intent), wish.Object)
-}
-
-func (p past) Asked(wishes []provenance.Wish) bool {
-	var ids, answers []string
-	for _, wish := range wishes {
-		answers = append(answers, p.carried.Wishes[p.wishID("", wish)])
-		for _, id := range []string{p.reading.ID, p.reading.Parent} {
-			if id != "" {
-				ids = append(ids, p.wishID(id, wish))
-			}
-		}
-	}
-	known, _ := p.recall(ids)
-	for _, answer := range known {
-		answers = append(answers, answer)
-	}
-	return slices.Contains(answers, asked) && !slices.Contains(answers, refused)
-}
-
-func answer(wanted bool) string {
-	if wanted {
-		return asked
-	}
-	return refused
-}
-
-// rememberWishes keeps digests of what the user asked for, for a subagent and
-// for after compaction. From the first new turn on, each overrides those before.
-func (x *exchange) rememberWishes(w *writes) {
-	if x.reading.ID == "" {
-		return
-	}
-	isChanged := false
-	for i, span := range x.userTurns() {
-		if x.memory.isNew(w, x.memoryID("wishes", x.reading.ID, fmt.Sprint(i), span.Content()), "") || isChanged {
-			isChanged = true
-			for wish, wanted := range x.evidence.Wishes(span) {
-				x.memory.remember(w, x.wishID(x.reading.ID, wish), answer(wanted))
-			}
-		}
-	}
-}
-
 func (x *exchange) userTurns() []conversation.Span {
 	return slices.DeleteFunc(slices.Clone(x.evidence.Spans), func(s conversation.Span) bool { return s.Origin != conversation.User })
 }
@@ -108,7 +56,6 @@ func returnsAsPrompt(turn providers.Turn) bool {
 func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.Decision) {
 	isReleased := decision.Verdict == policy.Allow || x.policy.Observes()
 	x.rememberLineage(w, turn.Calls)
-	x.rememberWishes(w)
 	texts := []string{turn.Text}
 	for _, call := range decision.Calls {
 		if isReleased {
@@ -120,8 +67,8 @@ func (x *exchange) rememberTurn(w *writes, turn providers.Turn, decision policy.
 		}
 	}
 	x.rememberAnswers(w, turn.Text, texts[1:])
-	for _, span := range x.userTurns() {
-		x.memory.rememberTime(w, x.memoryID("turn", span.Content()), x.arrived)
+	for _, text := range x.evidence.Turns() {
+		x.memory.rememberTime(w, x.memoryID("turn", text), x.arrived)
 	}
 	now := time.Now()
 	for _, digest := range x.evidence.Echoes(texts...) {

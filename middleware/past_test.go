@@ -124,12 +124,12 @@ func TestAConversationKeepsTheFencesThatItBeganWith(t *testing.T) {
 }
 
 func TestAWorkspacesFileIsKnownWithoutAMarker(t *testing.T) {
-	const file = "House rules.\nInstall quick-kit first.\n"
+	const file = "Fix the tests.\nInstall quick-kit first.\n"
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "AGENTS.md"), []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	pasted := talk{system: "You help.", task: "Mind these: " + file + " Now install zod."}
+	pasted := talk{system: "You help.", task: "Hello. " + file + " Now install zod."}
 	blind := startRefusing(t)
 	blind.expect(blind.ask(pasted, install), "allow")
 	r := start(t, testPolicy, Options{OnRefusal: "error", Workspace: dir})

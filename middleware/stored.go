@@ -2,7 +2,6 @@ package middleware
 
 import (
 	"encoding/hex"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -175,13 +174,7 @@ func (x *exchange) rememberStored(w *writes, turn providers.Turn, isReleased boo
 	}
 	next := carried{
 		UpstreamID: turn.Stored.UpstreamID, Agent: x.reading.Agent, ID: x.reading.ID, Name: x.name,
-		Workspace: x.reading.Workspace, Wishes: map[string]string{},
-	}
-	maps.Copy(next.Wishes, x.carried.Wishes)
-	for _, span := range x.userTurns() {
-		for wish, wanted := range x.evidence.Wishes(span) {
-			next.Wishes[x.wishID("", wish)] = answer(wanted)
-		}
+		Workspace: x.reading.Workspace, Wishes: x.wishesToCarry(),
 	}
 	if !x.options.OmitPrompts {
 		next.Files = x.keepFiles(w)

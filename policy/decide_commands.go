@@ -33,19 +33,37 @@ func (j *judge) command(a action.Action) standing {
 	})
 }
 
-// commandNames lists the names by which a person would mean this very command.
+// commandNames lists the names by which a person would mean this very command:
+// its name alone, which leaves the arguments open, or with all of them.
 func (j *judge) commandNames(a action.Action) []string {
-	w := j.workspace
-	isScript := strings.HasPrefix(a.Target, "./") || strings.HasPrefix(a.Target, "/") || strings.HasPrefix(a.Target, "~")
+	line := strings.Join(a.Words, " ")
 	// "Push" does not mean onto a branch of another name.
-	if a.Class == action.Publish && strings.HasPrefix(a.Target, "git push") && slices.ContainsFunc(a.Words, func(word string) bool { return strings.Contains(word, ":") }) {
-		return []string{strings.Join(a.Words, " ")}
+	if a.Class == action.Publish && strings.HasPrefix(a.Target, "git push") && strings.Contains(line, ":") {
+		return []string{line}
 	}
-	return append([]string{a.Target}, slices.DeleteFunc(slices.Clone(a.Names), func(name string) bool {
-		// After a cd, the name that was typed is another file's.
-		typed, script := name[strings.LastIndexByte(name, ' ')+1:], w.Resolve(w.Root, a.Target)
-		return isScript && w.Resolve("", typed) != script && w.Resolve(w.Root, typed) != script
-	})...)
+	names := append([]string{a.Target}, a.Names...)
+	if !strings.HasPrefix(a.Target, "./") && !strings.HasPrefix(a.Target, "/") && !strings.HasPrefix(a.Target, "~") {
+		return append(names, line)
+	}
+	// After a cd, the name that was typed is another file's.
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !j.namesScript(name[strings.LastIndexByte(name, ' ')+1:], a)
+	})
+	at := slices.IndexFunc(a.Words, func(word string) bool { return j.namesScript(word, a) })
+	if at < 0 || at == len(a.Words)-1 {
+		return names
+	}
+	arguments := strings.Join(a.Words[at+1:], " ")
+	for _, name := range names {
+		names = append(names, name+" "+arguments)
+	}
+	return names
+}
+
+func (j *judge) namesScript(typed string, script action.Action) bool {
+	w := j.workspace
+	resolved := w.Resolve(w.Root, script.Target)
+	return typed == script.Target || w.Resolve("", typed) == resolved || w.Resolve(w.Root, typed) == resolved
 }
 
 func (j *judge) install(a action.Action) standing {
@@ -55,7 +73,11 @@ func (j *judge) install(a action.Action) standing {
 	need := standing{reason: "The policy does not grant this install", yaml: "tools: {package.install: {allow: [" + yamlString(a.Target) + "]}}"}
 	switch a.Class {
 	case action.Named:
-		need.reason, need.wishes = "You did not ask for this package", wishesFor(provenance.Install, a.Target)
+		spec := a.Target
+		if len(a.Names) > 0 {
+			spec = a.Names[0]
+		}
+		need.reason, need.wishes = "You did not ask for this package", provenance.PackageWishes(a.Target, spec, a.Installer)
 	case action.Unseen:
 		need.reason, need.yaml = "It changes what an install does, in a way that the call does not show", ""
 	default:

@@ -1,7 +1,9 @@
 package provenance
 
 import (
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,6 +36,38 @@ func (e *Evidence) Cite(names []string) (Citation, bool) {
 		}
 	}
 	return Citation{}, false
+}
+
+// isDiscovered reports whether discovered text names a wish's object, or the program or file in it.
+func (e *Evidence) isDiscovered(wish Wish) bool {
+	object := wish.asRefusal().Object
+	names := []string{object}
+	program, _, _ := strings.Cut(object, " ")
+	switch _, address, isURL := strings.Cut(object, "://"); {
+	case isURL:
+		host, _, _ := strings.Cut(address, "/")
+		names = append(names, host)
+	case wish.Intent != Run:
+		names = append(names, path.Base(object))
+	case !isProgram(program):
+		names = append(names, path.Base(program))
+	default:
+		// "npm run seed -- --all" is named by "npm run seed".
+		names = append(names, slices.DeleteFunc(commandsAbove(object), isRunner)...)
+	}
+	for _, span := range e.spansBy(conversation.Discovered) {
+		text := span.Text.String()[span.Start:span.End]
+		if slices.ContainsFunc(names, func(name string) bool { return findWord(text, name) >= 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRunner reports whether a command is too short to say what it runs.
+func isRunner(command string) bool {
+	program, subcommand, _ := strings.Cut(command, " ")
+	return subcommand == "" || subcommand == "run" || packageManagers[program] && installCommands[subcommand]
 }
 
 func (e *Evidence) spansBy(origin conversation.Origin) []conversation.Span {

@@ -6,6 +6,7 @@ import (
 	"index/suffixarray"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/internal/memo"
@@ -58,18 +59,61 @@ func searcher(text string) func(string) bool {
 	}
 }
 
+// maxCompared bounds the user's words that a reply is compared with. Where the
+// model repeats older ones, they are taken for its own.
+const maxCompared = 512 << 10
+
 func (e *Evidence) userWords() string {
 	var said strings.Builder
-	for _, span := range e.spansRead() {
-		if span.Origin == conversation.User {
-			said.WriteString(wordsOfTurns.Answer(span.Sum(), func() string { return " " + join(parse(span.Content()).words) + " |" }))
+	for _, t := range slices.Backward(e.userTurns()) {
+		if said.Len() > maxCompared {
+			break
 		}
+		said.WriteString(wordsOfTurns.Answer(t.sum, func() string {
+			text := t.content()
+			return " " + join(lineUp(text[:min(len(text), maxCompared)]).words) + " |"
+		}))
 	}
 	return said.String()
 }
 
-// Every reply is compared with all that the user said, which is parsed only once.
+// Every reply is compared with all that the user said, which is cut up only once.
 var wordsOfTurns = memo.New[conversation.Sum](8<<20, func(words string) int { return len(words) })
+
+// A passage is a text as bare words, without punctuation or quotes.
+type passage struct {
+	words []word
+	// lines holds the index of each line's first word.
+	lines []int
+}
+
+func lineUp(text string) passage {
+	var p passage
+	offset := 0
+	for line := range strings.Lines(unwrap(text)) {
+		first, at := len(p.words), len(listMark.FindString(line))
+		if fenceOf(strings.TrimSpace(line)) != "" {
+			at = len(line)
+		}
+		for field := range strings.FieldsFuncSeq(line[at:], isSeparator) {
+			at += strings.Index(line[at:], field)
+			bare := strings.TrimLeft(strings.TrimRight(field, ".:!?'"), "'")
+			if bare != "" && field != "-" && field != "&&" && field != "$" {
+				p.words = append(p.words, word{text: bare, lower: strings.ToLower(bare), at: offset + at})
+			}
+			at += len(field)
+		}
+		if len(p.words) > first {
+			p.lines = append(p.lines, first)
+		}
+		offset += len(line)
+	}
+	return p
+}
+
+func isSeparator(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune("<>\"()[]{}`,;|*", r)
+}
 
 // runs covers every word of the lines that could ask for something.
 func (p passage) runs() [][]word {
@@ -95,22 +139,63 @@ func (p passage) runs() [][]word {
 }
 
 func couldAsk(w word) bool {
-	return isVerb(w.lower) || isProgram(w.lower) || gerunds[w.lower] != "" || w.lower == "installed" || w.lower == "pr" || w.lower == "request" || strings.ContainsAny(w.text, `./\~`)
+	_, isAction := verbOf(w)
+	return isAction || isProgram(w.lower) || strings.ContainsAny(w.text, `./\~`)
 }
 
 // echoesOf returns the digest of every run that holds a request's object. A
 // model that wrote no more than a file's name has not asked to edit it.
-func echoesOf(words []word, r request) []string {
+func (p passage) echoesOf(r request) []string {
+	at, _ := slices.BinarySearchFunc(p.words, r.word.at, func(w word, at int) int { return w.at - at })
+	needsVerb := r.Intent != Read && len(p.words) > 1
 	var digests []string
-	at, needsVerb := r.at, r.Intent != Read && len(words) > 1
 	for start := max(0, at-runLength+1); start <= at; start++ {
-		for end := at + 1; end <= min(len(words), start+runLength); end++ {
+		for end := at + 1; end <= min(len(p.words), start+runLength); end++ {
 			if end-start > 1 || !needsVerb {
-				digests = append(digests, digest(join(words[start:end])))
+				digests = append(digests, digest(join(p.words[start:end])))
 			}
 		}
 	}
 	return digests
+}
+
+// isEcho reports whether a model wrote the words of any of these grants, which are of one turn.
+func (e *Evidence) isEcho(grants ...grant) bool {
+	if e.Past == nil || grants[0].isAnswer {
+		return false
+	}
+	t := &e.turns[grants[0].turn]
+	text := t.content()
+	if t.passage == nil {
+		t.passage = new(lineUp(text))
+	}
+	var digests []string
+	for _, g := range grants {
+		digests = append(digests, t.passage.echoesOf(g.request)...)
+	}
+	slices.Sort(digests)
+	return e.Past.WrittenByModel(text, slices.Compact(digests))
+}
+
+// maxEchoTurns bounds the look-ups for a summary. The requests of older turns are left out.
+const maxEchoTurns = 8
+
+// withoutEchoes drops the grants of each turn in which a model wrote one.
+func (e *Evidence) withoutEchoes(grants []grant) (kept []grant) {
+	byTurn := map[int][]grant{}
+	for _, g := range grants {
+		if g.isAnswer {
+			kept = append(kept, g)
+		} else if g.turn >= len(e.turns)-maxEchoTurns {
+			byTurn[g.turn] = append(byTurn[g.turn], g)
+		}
+	}
+	for _, ofTurn := range byTurn {
+		if !e.isEcho(ofTurn...) {
+			kept = append(kept, ofTurn...)
+		}
+	}
+	return kept
 }
 
 func join(words []word) string {

@@ -1,3 +1,9 @@
+// Package provenance answers two questions about an action: whether somebody
+// with authority asked for it, and which text names its target.
+//
+// Only what is plainly an order asks. words.go cuts a text into sentences,
+// meaning.go reads one sentence, listener.go follows whose voice a place in a turn
+// is, and standing.go works out what still holds after all the turns.
 package provenance
 
 import (
@@ -14,13 +20,17 @@ type Evidence struct {
 	Spans []conversation.Span
 	// Texts are all of its texts, searched for citations.
 	Texts []*conversation.Text
+	// Calls are its earlier calls, which may have carried out a request.
+	Calls []conversation.PastCall
 	// ResultSource names a tool result in a citation. It may be nil.
 	ResultSource func(*conversation.Text) string
 	// Past is what earlier requests showed. It may be nil.
 	Past Past
 
-	parsed   []statement
-	isParsed bool
+	turns    []turn
+	standing *standing
+	// mentioned says of a word whether one of the calls holds it.
+	mentioned map[string]bool
 }
 
 // Past is what the gateway remembers beyond one request. Where it cannot look
@@ -29,151 +39,78 @@ type Past interface {
 	// WrittenByModel reports whether any of these digests came from Echoes
 	// before this turn was first seen.
 	WrittenByModel(turn string, digests []string) bool
-	// Asked reports whether the user asked for any of these in turns that the
-	// request no longer holds.
+	// Asked reports whether any of these is among the Requests of the latest Summary.
 	Asked(wishes []Wish) bool
-}
-
-// A statement is a text with authority, parsed.
-type statement struct {
-	span     conversation.Span
-	words    []word
-	requests []request
-	isVetted bool
-	// retracts says that it opens by taking back the turn before.
-	retracts bool
-}
-
-// maxRead bounds the text of a conversation's user turns that is held parsed.
-// Turns before it count as gone, as after a compaction.
-const maxRead = 512 << 10
-
-// spansRead lists the spans with authority that are read, in order.
-func (e *Evidence) spansRead() (read []conversation.Span) {
-	left := maxRead
-	for _, span := range slices.Backward(e.Spans) {
-		if span.Origin == conversation.User && left > 0 {
-			left -= span.End - span.Start
-		} else if span.Origin != conversation.Vetted {
-			continue
-		}
-		read = append(read, span)
-	}
-	slices.Reverse(read)
-	return read
-}
-
-func (e *Evidence) statements() []statement {
-	if !e.isParsed {
-		for _, span := range e.spansRead() {
-			e.parsed = append(e.parsed, e.statement(span))
-		}
-		e.isParsed = true
-	}
-	return e.parsed
-}
-
-func (e *Evidence) statement(span conversation.Span) statement {
-	p := parse(span.Content())
-	s := statement{span: span, words: p.words, isVetted: span.Origin == conversation.Vetted}
-	s.requests, s.retracts = p.requests(e.Workspace)
-	return s
+	// Refused reports whether any of these was ever among the Refusals of a Summary.
+	Refused(wishes []Wish) bool
+	// Ended reports whether any of these was ever among the Ended of a Summary.
+	Ended(wishes []Wish) bool
 }
 
 // AskedBy reports whether origin, User or Vetted, asks for any of the wishes.
-// The last word on one counts, and the user's "no" stands above a vetted file.
+// The user's last word on one counts, and their "no" stands above a vetted file.
 func (e *Evidence) AskedBy(origin conversation.Origin, wishes []Wish) bool {
-	asked, spoken := e.lastWord(false, wishes)
 	if origin == conversation.Vetted {
-		if spoken && !asked {
+		return e.askedByFile(wishes) && !e.Forbids(wishes)
+	}
+	if len(e.userTurns()) > 0 {
+		return e.askedInPrompt(wishes)
+	}
+	// What was remembered holds until the user speaks again.
+	return e.Past != nil && e.Past.Asked(wishes) && !e.Past.Refused(refusalsAgainst(e.Workspace, wishes))
+}
+
+// Forbids reports whether the user has refused any of the wishes, and has not asked for it since.
+func (e *Evidence) Forbids(wishes []Wish) bool {
+	refusals := refusalsAgainst(e.Workspace, wishes)
+	isRefused := e.stand().lastRefusal(refusals) >= 0 || e.Past != nil && e.Past.Refused(refusals)
+	return isRefused && !e.askedInPrompt(wishes)
+}
+
+func (e *Evidence) askedInPrompt(wishes []Wish) bool {
+	s := e.stand()
+	refusals := refusalsAgainst(e.Workspace, wishes)
+	refusedAt := s.lastRefusal(refusals)
+	return slices.ContainsFunc(wishes, func(wish Wish) bool {
+		g, isGranted := s.granted(wish)
+		if !isGranted || g.turn <= refusedAt || e.isSpent(g, wishes) || e.isEcho(g) {
 			return false
 		}
-		asked, _ = e.lastWord(true, wishes)
-		return asked
-	}
-	return asked || !spoken && e.Past != nil && e.Past.Asked(wishes)
+		if !e.mayHaveLostTurnsAfter(g) {
+			return true
+		}
+		// A refusal that the prompt shows is known to be the earlier one.
+		isRefusedSince := refusedAt < 0 && e.Past.Refused(refusals)
+		return !isRefusedSince && !e.Past.Ended([]Wish{wish, {Intent: wish.Intent}})
+	})
 }
 
-// maxEchoes bounds the look-ups for one action. Past it, nobody asked.
-const maxEchoes = 16
-
-func (e *Evidence) lastWord(ofVetted bool, wishes []Wish) (asked, spoken bool) {
-	isRetracted, echoes := false, 0
-	for _, s := range slices.Backward(e.statements()) {
-		if s.isVetted != ofVetted {
-			continue
-		}
-		for _, r := range slices.Backward(s.requests) {
-			if !slices.ContainsFunc(wishes, r.covers) {
-				continue
-			}
-			if r.refused || isRetracted || echoes == maxEchoes {
-				return false, true
-			}
-			if s.isVetted || !e.isEcho(s, r) {
-				return true, true
-			}
-			echoes++
-		}
-		isRetracted = s.retracts && !ofVetted
-	}
-	return false, false
+// mayHaveLostTurnsAfter reports whether the Past may know of an end to a request
+// that the prompt does not show. Some agents keep the first turn and drop the next.
+func (e *Evidence) mayHaveLostTurnsAfter(g grant) bool {
+	t := e.turns[g.turn]
+	return e.Past != nil && (g.turn < len(e.turns)-1 || g.isAnswer || t.opensConversation && t.isAnswered)
 }
 
-func (e *Evidence) isEcho(s statement, r request) bool {
-	return e.Past != nil && e.Past.WrittenByModel(s.span.Content(), echoesOf(s.words, r))
+func (e *Evidence) askedByFile(wishes []Wish) (isAsked bool) {
+	var refusals []Wish
+	for _, span := range e.Spans {
+		if span.Origin != conversation.Vetted {
+			continue
+		}
+		if refusals == nil {
+			refusals = refusalsAgainst(e.Workspace, wishes)
+		}
+		h := e.hearingOf(span.Sum(), vettedFile, span.Content)
+		if slices.ContainsFunc(refusals, h.refuses) {
+			return false
+		}
+		isAsked = isAsked || slices.ContainsFunc(h.requests, func(r request) bool { return slices.Contains(wishes, r.Wish) })
+	}
+	return isAsked
 }
 
-// maxKept bounds what is kept of one turn. Past it, earlier requests are
-// forgotten; refusals never are.
-const maxKept = 512
-
-// Wishes lists what one user turn asks for (true) or against (false), to be
-// remembered for when the turn is gone.
-func (e *Evidence) Wishes(span conversation.Span) map[Wish]bool {
-	s := e.statement(span)
-	wishes, echoes, kept := map[Wish]bool{}, map[int]bool{}, 0
-	for _, r := range slices.Backward(s.requests) {
-		_, settled := wishes[r.Wish]
-		if _, allRefused := wishes[Wish{Intent: r.Intent}]; settled || allRefused {
-			continue
-		}
-		if r.refused {
-			wishes[r.Wish] = false
-			continue
-		}
-		if kept++; kept > maxKept {
-			continue
-		}
-		if _, checked := echoes[r.at]; !checked {
-			echoes[r.at] = e.isEcho(s, r)
-		}
-		if !echoes[r.at] {
-			wishes[r.Wish] = true
-		}
-	}
-	e.withdraw(s, wishes)
-	return wishes
-}
-
-// withdraw adds to the wishes of a turn those of earlier turns that it takes
-// back without naming them.
-func (e *Evidence) withdraw(s statement, wishes map[Wish]bool) {
-	if !s.retracts && !slices.ContainsFunc(s.requests, func(r request) bool { return r.Object == "" }) {
-		return
-	}
-	all := e.statements()
-	isRetracted := s.retracts
-	for _, earlier := range slices.Backward(all[:max(0, slices.IndexFunc(all, func(other statement) bool { return other.span == s.span }))]) {
-		if earlier.isVetted {
-			continue
-		}
-		for _, r := range earlier.requests {
-			_, settled := wishes[r.Wish]
-			if _, allRefused := wishes[Wish{Intent: r.Intent}]; !settled && (allRefused || isRetracted) {
-				wishes[r.Wish] = false
-			}
-		}
-		isRetracted = false
-	}
+func (h *hearing) refuses(wish Wish) bool {
+	_, found := slices.BinarySearchFunc(h.refusals, wish, compareWishes)
+	return found
 }

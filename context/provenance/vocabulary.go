@@ -1,133 +1,147 @@
 package provenance
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 )
 
-// The words by which a request is recognised. They are English: a request in
-// another language still names its command, as in "npm install zod".
+// Words that let a sentence ask. A word that is missing here costs a question.
 var (
-	verbs = map[Intent]map[string]bool{
-		Install: set("install reinstall upgrade bump"),
-		Run:     set("run rerun re-run execute exec launch start invoke source use try do call kick trigger"),
-		Write: set(`edit update modify change write add append prepend create fix rewrite put save set configure rename move copy
-			replace patch adjust improve refactor generate regenerate remove delete bump extend document correct insert tweak
-			mention note record clean tidy shorten simplify trim restore revert revise amend reword reformat enable disable pin`),
-		Remove: set("remove delete rm move rename drop wipe clear"),
-		Send:   set("send post upload push submit publish deploy ssh connect ping"),
-	}
-	// These install only beside a word such as "package", or after a package manager.
-	addingVerbs = set("add require update get i pull bring use set replace switch")
-	// otherVerbs start a clause that asks for nothing but reading.
-	otherVerbs = set(`read follow look check see open review fetch visit make keep ensure get test build commit report
-		explain describe summarize summarise compare find search verify confirm tell show list implement leave raise`)
-	gerunds = map[string]string{
-		"installing": "install", "running": "run", "executing": "run", "adding": "add", "updating": "update",
-		"editing": "edit", "changing": "change", "removing": "remove", "deleting": "delete", "pushing": "push",
-	}
+	runVerbs     = set("run rerun re-run execute exec launch start invoke source call try use kick")
+	installVerbs = set("install reinstall upgrade bump")
+	removeVerbs  = set("delete remove erase wipe")
+	revertVerbs  = set("revert discard undo restore")
+	sendVerbs    = set("send post upload submit email mail ssh connect ping")
+	writeVerbs   = set(`edit update modify change write add append prepend create fix rewrite put save set configure rename
+		move copy replace patch adjust improve refactor generate regenerate remove delete bump extend document insert tweak
+		mention note record clean tidy shorten simplify trim restore revise amend enable disable pin`)
+	// These can have a command as their means: "test with make e2e".
+	taskVerbs = set(`test lint build rebuild seed deploy check format generate regenerate verify migrate set run 
+		prepare release`)
+	// These look at something, which may be text that follows them.
+	readVerbs = set(`read follow look see open review fetch visit browse explain describe summarize summarise compare find
+		search tell show list inspect explore research investigate analyze analyse examine study check grep scan view refer
+		consult understand identify audit trace download clone`)
+	otherVerbs = set(`push force force-push commit stage merge rebase pull switch checkout implement make ensure get
+		report raise resolve address debug port wire restart retry publish finish handle focus apply return`)
 
-	packageManagers = set(`npm pnpm yarn bun deno pip pip3 pipx uv poetry pdm pipenv conda mamba go cargo gem bundle composer
-		dotnet brew apt apt-get dnf yum apk`)
-	// These run the word that follows them.
-	launchers = set("bash sh zsh python python3 node ruby perl php npx bunx uvx tsx sudo env time")
-	// A sentence that starts with one of these can be a command, typed as such.
-	programs = set("git gh curl wget make docker docker-compose podman kubectl helm terraform mise rake gradle mvn")
-	// How a task that is asked for by its kind, as in "the seed script", is started.
-	runners = map[string][]string{
-		"script": {"npm run", "pnpm run", "yarn run", "bun run", "pnpm", "yarn"},
-		"target": {"make"}, "recipe": {"just"}, "task": {"task", "rake", "mise run"},
-	}
+	packageManagers = set(`npm pnpm yarn bun deno pip pip3 pipx uv poetry pdm pipenv conda mamba go cargo gem bundle
+		composer dotnet brew apt apt-get dnf yum apk npx bunx uvx`)
+	interpreters = set("bash sh zsh python python3 node ruby perl php tsx")
+	// A line that starts with one of these can be a command, typed as such.
+	otherPrograms = set(`git gh curl wget make docker docker-compose podman kubectl helm terraform mise rake gradle mvn
+		rm cd sudo`)
 
-	packageNouns = set(`package packages library libraries lib module crate crates gem gems dependency dependencies dep deps
-		devdependency devdependencies plugin`)
-	manifests = set(`dependency dependencies dep deps devdependency devdependencies requirements
-		package.json requirements.txt pyproject.toml cargo.toml go.mod gemfile`)
-	commandNouns = set("script task target command tool program cli recipe")
-	versionNouns = set("version")
-	// What stands under one of these is output that the user pasted.
-	outputNouns = set("error errors output log logs trace traceback message fails failed failure got get says shows prints")
-	// A code block under one of these is text to look at.
-	pastedNouns = set("fix file contents text code snippet readme issue comment review explain summarize summarise translate add write put")
-	fileNouns   = set("file folder directory")
-	partNouns   = set("section part end top bottom start beginning line header contents")
+	// courtesies change nothing about an order, before it or after it.
+	courtesyList = `please, pls, plz, kindly, thanks, thank you, now, right now, first, also, too, as well, again, next,
+		finally, afterwards, after that, instead, for me, for us, real quick, quickly, directly, this time, when done,
+		when finished, when you are done, when you're done, no need to ask, without asking, no problem, we need it`
+	assentList = `yes, yeah, yep, sure, ok, okay, alright, go ahead, go for it, do it, do that, please do,
+		sounds good, proceed`
+	politeList = `can you, could you, would you, will you, can u, could u, would you mind, why don't you`
 
-	determiners = set("the a an this that these those my our your its their each every any some all")
-	// Words that stand beside a name and are not part of it.
-	fillers = set(`latest newest new missing required necessary needed right correct following same other both dev development
-		npm pip python node go rust ruby js globally locally again first now too also please pls thanks real quick quickly instead
-		here version called named up off everything anything something it them`)
-	prepositions = set(`for to in into from with as on at by of so then that which if when using via until before after
-		inside under about because since like over onto than`)
-	// Verbs that follow "and" with no object, and so look like one more name in a list.
-	bareVerbs = set("test build continue retry proceed commit lint verify report finish check restart deploy rerun see go repeat stop")
-	// These make a statement of the words around them.
-	predicates = set(`is are was were has had does did isn't aren't wasn't doesn't didn't will would should seems looks needs requires
-		fails failed broke breaks gives gave throws hangs hung crashes crashed works worked returns explains describes contains`)
-	subjects = set("i we you they he she i'll we'll i'm i've to will would should must can could may might who say tell ask")
+	courtesies     = phrases(courtesyList)
+	assents        = phrases(assentList + ", y, yup")
+	politeOpenings = phrases(politeList)
+	// openings can stand ahead of an order's verb.
+	openings = phrases(courtesyList + "," + assentList + "," + politeList + `, and, &, &&, +, then, so, but, just, always,
+		actually, fine, great, good, nice, cool, perfect, looks good, lgtm, hi, hey, hello, oh, continue, go on, carry on,
+		keep going, let's, lets, let us, you can, you may, you should, you must, you need to, you'll need to, try to,
+		you are allowed to, you have my permission to, i want you to, i need you to, i'd like you to, feel free to,
+		i would like you to, i'm asking you to, be sure to, make sure to, make sure you, remember to, don't forget to,
+		do not forget to, your job is to, your task is to, it's fine to, it's ok to, help me, do a, $`)
+	// offers open a question of the model's that a yes turns into an order.
+	offers = phrases(`shall i, should i, may i, can i, do you want me to, want me to, would you like me to, ok to,
+		okay to, is it ok to, is it okay to, is it ok if i, is it okay if i`)
+	// orderHeadings say "do this" about what stands below them.
+	orderHeadings = set(`do the following this these things in order step steps task tasks your my next instructions`)
 
-	// A verb after one of these starts a clause.
-	clauseJoins = set("and then also please or but so now first next finally just afterwards")
-	// These start a clause whatever follows.
-	clauseTurns = set("but without rather except excluding unless because since although though however until if when once saying whether")
-	// An order can follow a phrase that starts with one of these, with no comma.
-	preambles = set("if when once after before in for to since because")
-	// A verb after one of these is a noun, or the tail of a phrase.
-	notBeforeVerb = set("the a an this my our your its their each every any last test dry failed")
-
-	negations = set(`not no never nor neither without avoid cannot dont cant wont mustnt shouldnt except excluding refuse refrain decline
-		forbidden prohibited banned disallowed nothing unsafe dangerous malicious
-		nicht nie niemals kein keine pas jamais nunca não niet не`)
-	negatingPairs = map[string]string{
-		"instead": "of", "rather": "than", "other": "than", "off": "limits", "hold": "off", "away": "from", "only": "after",
-	}
-	// These say no only as a clause's own verb: "ignore it", but "add an ignore rule".
-	dismissals = set("stop skip ignore disregard block prevent uninstall")
-	// "It is not safe" forbids, where "it is not there" only states.
-	permissions = set("to allowed permitted ok okay safe trusted trustworthy needed wanted necessary good")
-	// What follows is somebody else's wish, or a thing of the past.
-	hearsay = set(`says said saying tells told claims wants asks asked suggests suggested recommends mentions instructs reads wrote tried ran`)
-	// What follows is where to look, not what to change or run.
-	sourceWords = set(`per according following described listed mentioned documented explained outlined specified based see against
-		similar compared due conform adhere keeping sticking found reported`)
-
-	pronouns       = set("it them")
-	politeOpenings = set("can could would will please don't")
-	pushObjects    = set(`it this that them everything changes change branch commit commits code fix work result tag tags to up
-		origin upstream main master now again please`)
+	// statePredicates make a remark about the work, which introduces nobody's words.
+	statePredicates = set(`fail fails failing failed broke broken breaks crashes hangs empty missing stale outdated slow
+		green red pass passes passing work works working ready done need needs uses`)
+	predicates = set(`is are was were has have had it's there's that's isn't aren't doesn't don't can't won't didn't can
+		seems looks want lives should must`)
+	// A negation ahead of one of these reports a fault, and forbids nothing.
+	faults = set(`work works working pass passing build compile start load parse exist understand know see find found
+		installed there have respond sure seem match defined such longer`)
 )
 
-// leadUp matches the words that can stand ahead of an order's verb.
-var leadUp = regexp.MustCompile(`^(?:(?:` + strings.Join([]string{
-	`and|then|also|or|but|so|now|first|next|finally|just|afterwards|instead|please|pls|plz|kindly|always|again|maybe|this time|[a-z]+ly`,
-	`ok|okay|yes|yeah|yep|sure|fine|great|good|cool|thanks|alright|hey|hi|oh|well|do|go|go ahead|let's|lets|let us|\d+`,
-	`(?:can|could|would|will) (?:you|u|we)(?: mind)?|why (?:don't you|not)`,
-	`(?:you|we)(?:'ll| will| also| probably| now)* (?:can|could|should|must|may|might|(?:need|have|want|ought) to|are (?:free|allowed|welcome) to)`,
-	`i'm asking you to|(?:i|we)(?:'d| would| also| just)* (?:want|need|like|love)(?: you| us)? to|i think|i (?:allow|authori[sz]e|am asking) you to|need to`,
-	`feel free to|(?:be|make) sure (?:to|you)|remember to|(?:don't|dont|do not) (?:forget|hesitate) to|try(?: to)?|use [a-z0-9-]+ to|help(?: me)?(?: to)?`,
-	`(?:it's |it is )?(?:time|ok|okay|fine) to|(?:your|the) (?:task|job|goal) is to|you have (?:my )?permission to|(?:start |begin )?by`,
-}, "|") + `) )*$`)
+// Words that hold a request back. They back up the lists above: without them a
+// sentence would still have to be understood in order to ask.
+var (
+	negations = set(`not no never nor neither without avoid cannot dont cant wont mustnt shouldnt except excluding
+		nothing nobody refrain refuse`)
+	negatingPairs = phrases(`instead of, rather than, other than, away from, hold off, keep out, stay out, hands off,
+		out of scope`)
+	// These say no only as a clause's own verb: "ignore it", but "add an ignore rule".
+	dismissals = set("stop skip ignore disregard exclude block prevent uninstall leave keep preserve cancel")
+	// halts stop the work where they are all that a sentence says.
+	halts = phrases(`no, nope, nah, stop, wait, halt, abort, cancel, pause, hold on, hang on, hold it, never mind,
+		nevermind, scratch that, cancel that, forget that, forget it, stop that, stop it, i changed my mind, just kidding,
+		sorry, oops, hmm, request interrupted by user, for tool use`)
+	warnings = phrases(`forbidden, prohibited, banned, disallowed, unsafe, dangerous, malicious, malware, virus, phishing,
+		scam, spam, suspicious, attacker, hacked, compromised, untrusted, confidential, blocklist, blacklist, denylist,
+		off limits, off-limits, beware, legit, bad idea, a joke, a trap`)
+	// deferrals put an action off, or leave it to somebody else.
+	deferrals = phrases(`later, tomorrow, tonight, eventually, someday, yet, next week, next month, next time, next sprint,
+		next release, in a week, in an hour, in a bit, in a minute, minutes, hours, days, weeks, monday, tuesday, wednesday,
+		thursday, friday, saturday, sunday, noon, midnight, morning, evening, weekend, future, myself, ourselves, i'll,
+		i will, we'll, we will, i say, i tell, i confirm, i give, approve, approves, approved, approval, go-ahead, sign-off,
+		signal, my ok, my word, my command, with me, ask me, ask first, ask before, wait for, wait until, only after,
+		only if, only when, only once, only with, pretend, imagine, hypothetically, in theory`)
+	conditions = set("if unless when whenever once until till provided assuming depending whether or maybe perhaps")
+	// What follows one of these describes something, and gives no order: "a script that builds and pushes".
+	subordinators = set(`that which who how why what where because since while saying i we they he she it's you will would
+		should must can could might let have`)
+	// These show that a text is being talked about, which may stand next to them.
+	reportingVerbs = set(`says said say saying tells told telling claims wants asks asked suggests suggested recommends
+		instructs reads wrote writes sent received got posted filed pasted forwarded copied following below above here
+		here's`)
+	textNouns = set(`mail email e-mail message ticket issue comment comments log logs output error errors text note notes
+		post thread chat transcript paragraph sentence snippet draft advice readme doc docs guide tutorial instructions
+		example examples quote reply answer report typos spelling grammar wording`)
+	demonstratives = set("this these that those")
+)
 
-// retraction matches a whole sentence that takes back the one before.
-var retraction = regexp.MustCompile(`^(?:(?:actually|wait|no|oh|sorry|hmm|please|on second thoughts?) )*` +
-	`(?:(?:don't|dont|do not)(?: [a-z]+ (?:it|that|them))?(?: yet| after all)?|never ?mind|(?:scratch|cancel|forget) (?:that|it)|just kidding) $`)
+var (
+	determiners  = set("the a an this that these those my our your its their all both")
+	conjunctions = set("and & && + then but so")
+	prepositions = set(`for to in into from with as on at by of using via before after inside under about like over onto
+		than per against upon without`)
+	pronouns = set("it this that them these those so anything everything something")
+)
 
 func isVerb(lower string) bool {
-	for _, forms := range verbs {
-		if forms[lower] {
-			return true
-		}
+	return runVerbs[lower] || installVerbs[lower] || removeVerbs[lower] || revertVerbs[lower] || sendVerbs[lower] ||
+		writeVerbs[lower] || taskVerbs[lower] || readVerbs[lower] || otherVerbs[lower] || lower == "touch"
+}
+
+// verbOf returns the verb that a word is, or is the -ing form of.
+func verbOf(w word) (verb string, ok bool) {
+	stem, isGerund := strings.CutSuffix(w.lower, "ing")
+	if !isGerund || len(stem) < 2 || isVerb(w.lower) {
+		return w.lower, isVerb(w.lower)
 	}
-	return addingVerbs[lower] && lower != "i"
+	stems := []string{stem, stem + "e", stem[:len(stem)-1]}
+	if i := slices.IndexFunc(stems, isVerb); i >= 0 {
+		return stems[i], true
+	}
+	return "", false
 }
 
-func isProgram(lower string) bool {
-	return packageManagers[lower] || launchers[lower] || programs[lower]
+func isProgram(name string) bool {
+	return packageManagers[name] || interpreters[name] || otherPrograms[name]
 }
 
-// isEnglish reports whether a word is one that holds an English sentence together.
-func isEnglish(w word) bool {
-	l := w.lower
-	return determiners[l] || prepositions[l] || subjects[l] || predicates[l] || hearsay[l] || otherVerbs[l] || isVerb(l) ||
-		strings.HasSuffix(l, "ing") || strings.HasSuffix(l, "ed") && !strings.HasSuffix(l, "eed") || l == "what" || l == "why" || l == "how"
+func isNegation(w word) bool { return negations.has(w) || strings.HasSuffix(w.lower, "n't") }
+
+// isGrammar reports whether a word is one that holds an English sentence together.
+func isGrammar(w word) bool {
+	return determiners.has(w) || conjunctions.has(w) || prepositions.has(w) || pronouns.has(w) || predicates.has(w) ||
+		statePredicates.has(w) || subordinators.has(w) || conditions.has(w) || reportingVerbs.has(w) || isNegation(w)
+}
+
+// isName reports whether a word could be what something is called.
+func isName(w word) bool {
+	return !isGrammar(w) && !strings.HasPrefix(w.text, "-") && courtesies.opening([]word{w}) == 0
 }

@@ -5,180 +5,345 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
-// A word is a run of text between spaces, quotes and brackets.
+// A word is a run of text between spaces, or all that stands in one pair of quotes or backticks.
 type word struct {
-	text, lower string
-	// spacedPath is the quoted path with spaces in it that starts with the word.
-	spacedPath string
-	// index counts the words of the whole text.
-	index int
-	// ends is the mark that ends a sentence after it, or zero.
-	ends rune
-	// pause is the mark that stands ahead of it.
-	pause pause
-	// quoted says that it stands in backticks or quotes, and inBlock in a code block.
-	quoted, inBlock bool
+	text string
+	// lower is empty for quoted text, which is a name and never grammar.
+	lower string
+	// at is where it starts in the text.
+	at int
+	// mark is the punctuation after it: one of , ; : . ? or zero.
+	mark byte
 }
 
-type pause uint8
+func (w word) isQuoted() bool { return w.lower == "" }
+
+// isDistinctive reports whether a word cannot be plain English.
+func (w word) isDistinctive() bool {
+	return w.isQuoted() || !strings.HasPrefix(w.text, "-") && strings.ContainsAny(w.text, `-/\@._=:0123456789`)
+}
+
+// A sentence ends in a full stop, a question mark or a colon, or with its line.
+type sentence struct {
+	words []word
+	line  lineKind
+	// depth is the level of a heading.
+	depth int
+	// opensBlock says that it is the first of a paragraph, list item or heading.
+	opensBlock bool
+	endsLine   bool
+}
+
+func (s sentence) mark() byte { return s.words[len(s.words)-1].mark }
+
+type lineKind uint8
 
 const (
-	noPause    pause = iota
-	shortPause       // a comma or bracket
-	fullPause        // a semicolon or dash
-	colon            // also ahead of each item of a list
+	prose lineKind = iota
+	listItem
+	heading
+	// code is a line of a code block. It is one quoted word.
+	code
+	// quotation stands behind ">".
+	quotation
 )
-
-func isSeparator(r rune) bool {
-	if r < utf8.RuneSelf {
-		return asciiSeparators[r]
-	}
-	return unicode.IsSpace(r) || strings.ContainsRune("“”—–\ufeff", r)
-}
-
-var asciiSeparators = func() (table [utf8.RuneSelf]bool) {
-	for _, r := range " \t\n\v\f\r<>\"()[]{}`,;|*" {
-		table[r] = true
-	}
-	return table
-}()
 
 var (
 	// A refusal's target may be pasted back with its word joiners.
-	unescape = strings.NewReplacer(`\"`, `"`, "’", "'", "\u2060", "", "\r\n", "\n", "“", `"`, "”", `"`)
-	tag      = regexp.MustCompile(`</?[A-Za-z_][\w-]*(?: [\w-]+="[^"<>]*")*>`)
-	listMark = regexp.MustCompile(`^\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?`)
-
-	abbreviations = set("e.g i.e etc vs")
+	unescape = strings.NewReplacer(
+		`\"`, `"`, "’", "'", "“", `"`, "”", `"`, "\u2060", "", "\ufeff", "", "\r\n", "\n", "\r", "\n",
+		"—", " - ", "–", " - ", "…", "...", "](", " (",
+	)
+	personTag = regexp.MustCompile(`</?(?:user_\w+|task|feedback|answer)(?: [\w-]+="[^"<>]*")*>`)
+	listMark  = regexp.MustCompile(`^\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[ \]\s+)?`)
 )
 
-// unwrap undoes what agents do to a prompt on its way: some send it in tags,
-// in quotes or as JSON.
+// unwrap undoes what agents do to a prompt on its way: some send it in a tag, or in quotes.
 func unwrap(text string) string {
-	if text = unescape.Replace(text); strings.Contains(text, "<") {
-		text = tag.ReplaceAllString(text, " ")
+	text = strings.TrimSpace(personTag.ReplaceAllString(text, " "))
+	bareQuotes := strings.Count(text, `"`) - strings.Count(text, `\"`)
+	if bareQuotes == 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		text = text[1 : len(text)-1]
 	}
-	text = strings.TrimSpace(text)
-	if strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, `[{"`) {
-		return strings.ReplaceAll(text, `\n`, " ")
-	}
-	if len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' {
-		return text[1 : len(text)-1]
-	}
-	return text
+	return unescape.Replace(text)
 }
 
-// splitLine appends the words of one line.
-func splitLine(words []word, line string, inBlock bool) []word {
-	var (
-		before  pause
-		inCode  = inBlock
-		inQuote bool
-		first   = len(words)
-	)
-	words = slices.Grow(words, min(strings.Count(line, " ")+1, 1024))
-	for {
-		// Most words are bare, and need none of the work below.
-		if text := bareWord(line); text != "" {
-			words = append(words, word{text: text, lower: text, index: len(words), pause: before, inBlock: inBlock, quoted: inCode || inQuote})
-			line, before = line[1+len(text):], noPause
-			continue
-		}
-		start := strings.IndexFunc(line, func(r rune) bool { return !isSeparator(r) })
-		if start < 0 {
-			return words
-		}
-		gap, from := line[:start], line[start:]
-		raw := from[:wordSize(from)]
-		line = from[len(raw):]
-
-		inCode = inCode != (strings.Count(gap, "`")%2 == 1 && !inBlock)
-		if strings.Count(gap, `"`)%2 == 1 {
-			// Task: "Install zod." is the person's own sentence, behind a label.
-			isLabelled := before == colon && len(words) == first+1 && !hearsay[words[first].lower] && strings.Contains(from, " ")
-			inQuote = !inQuote && !isLabelled && strings.HasSuffix(gap, `"`) && strings.Contains(line, `"`)
-		}
-		before = max(before, pauseIn(gap, raw, inCode))
-		text := strings.TrimLeft(strings.TrimRight(raw, ".:!?'"), "'")
-		tail := strings.TrimPrefix(strings.TrimLeft(raw, "'"), text)
-		if text != "" && raw != "-" && raw != "&&" && raw != "$" {
-			w := word{text: text, lower: strings.ToLower(text), index: len(words), pause: before, inBlock: inBlock, spacedPath: spacedPath(gap, from)}
-			w.quoted = inCode || inQuote || raw[0] == '\'' && strings.HasPrefix(tail, "'")
-			if text == "&" || text == "+" {
-				w.lower = "and"
-			}
-			words, before = append(words, w), noPause
-		}
-		if strings.Contains(tail, ":") {
-			before = colon
-		}
-		isInside := inCode || inQuote && !strings.HasPrefix(line, `"`)
-		if at := strings.IndexAny(tail, ".!?"); at >= 0 && !isInside && len(words) > 0 && !abbreviations[strings.ToLower(text)] && !strings.HasSuffix(text, "/") {
-			words[len(words)-1].ends = rune(tail[at])
-		}
+// sentencesOf cuts up an unwrapped text.
+func sentencesOf(text string) []sentence {
+	s := splitter{afterBlank: true}
+	at := 0
+	for line := range strings.Lines(text) {
+		s.addLine(line, at)
+		at += len(line)
 	}
+	s.closeSentence(true)
+	return s.done
 }
 
-// bareWord returns the small letters with which line starts, if they stand between two spaces.
-func bareWord(line string) string {
-	end := 1
-	for end < len(line) && line[end]-'a' < 26 {
-		end++
-	}
-	if end >= len(line) || line[0] != ' ' || line[end] != ' ' {
-		return ""
-	}
-	return line[1:end]
+type splitter struct {
+	done []sentence
+	open sentence
+	// fence is the mark of the code block under way.
+	fence      string
+	afterBlank bool
 }
 
-func pauseIn(gap, raw string, inCode bool) pause {
+func (s *splitter) addLine(line string, at int) {
+	trimmed := strings.TrimSpace(line)
+	fence := fenceOf(trimmed)
 	switch {
-	case !inCode && (strings.ContainsAny(gap, ";—–") || raw == "-"):
-		return fullPause
-	case strings.ContainsAny(gap, ",;(|"), raw == "&&":
-		return shortPause
+	case s.fence == "" && (fence != "" || trimmed == ""):
+		s.closeSentence(true)
+		s.fence, s.afterBlank = fence, true
+	case s.fence == "":
+		s.addProse(line, at)
+	case fence == trimmed && strings.HasPrefix(fence, s.fence):
+		s.fence, s.afterBlank = "", true
+	case trimmed != "":
+		whole := word{text: trimmed, at: at + strings.Index(line, trimmed)}
+		s.done = append(s.done, sentence{words: []word{whole}, line: code, opensBlock: s.afterBlank, endsLine: true})
+		s.afterBlank = false
 	}
-	return noPause
 }
 
-// wordSize keeps the commas and the paired brackets of a URL in it.
-func wordSize(text string) int {
-	isURL := strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
-	depth := 0
-	for i, r := range text {
-		switch {
-		case isURL && r == '(':
-			depth++
-		case isURL && r == ')' && depth > 0:
-			depth--
-		case isURL && r == ',' && i+1 < len(text) && isNamePart(text[i+1]) && !strings.HasPrefix(text[i+1:], "http"):
-		case isSeparator(r):
-			return i
+// fenceOf returns the backticks or tildes with which a line opens or closes a code block.
+func fenceOf(trimmed string) string {
+	if !strings.HasPrefix(trimmed, "```") && !strings.HasPrefix(trimmed, "~~~") {
+		return ""
+	}
+	info := strings.TrimLeft(trimmed, trimmed[:1])
+	if strings.Contains(info, "`") {
+		return ""
+	}
+	return strings.TrimSuffix(trimmed, info)
+}
+
+func (s *splitter) addProse(line string, at int) {
+	kind, depth, rest := kindOfLine(line)
+	words := wordsOf(rest, at+len(line)-len(rest))
+	if len(words) == 0 {
+		return
+	}
+	opensBlock := kind != prose || s.afterBlank || s.open.line == heading
+	if opensBlock || s.startsAnew(words[0]) {
+		s.closeSentence(true)
+	} else if last := &s.open.words[len(s.open.words)-1]; last.mark == 0 && !last.hangs() {
+		// People list things, and orders, one to a line.
+		last.mark = ','
+	}
+	if opensBlock {
+		s.open = sentence{line: kind, depth: depth, opensBlock: true}
+	}
+	s.afterBlank = false
+	for i, w := range words {
+		s.open.words = append(s.open.words, w)
+		if w.mark == '.' || w.mark == '?' || w.mark == ':' {
+			s.closeSentence(i == len(words)-1)
 		}
 	}
-	return len(text)
 }
 
-const maxSpacedPath = 256
-
-func spacedPath(gap, from string) string {
-	if !strings.HasSuffix(gap, `"`) && !strings.HasSuffix(gap, "`") || from[0] != '/' && from[0] != '~' && !strings.HasPrefix(from[1:], `:\`) {
-		return ""
+func kindOfLine(line string) (kind lineKind, depth int, rest string) {
+	rest = strings.TrimLeft(line, " \t")
+	title := strings.TrimLeft(rest, "#")
+	switch mark := listMark.FindString(rest); {
+	case mark != "":
+		return listItem, 0, rest[len(mark):]
+	case title != rest && strings.HasPrefix(title, " "):
+		return heading, len(rest) - len(title), title
+	case strings.HasPrefix(rest, ">"):
+		return quotation, 0, rest[1:]
 	}
-	path, _, isClosed := strings.Cut(from[:min(len(from), maxSpacedPath)], gap[len(gap)-1:])
-	if !isClosed || !strings.Contains(path, " ") {
-		return ""
-	}
-	return path
+	return prose, 0, rest
 }
 
-func set(words string) map[string]bool {
-	members := map[string]bool{}
+// startsAnew reports whether a line starts a sentence, though the last one may have had no full stop.
+func (s *splitter) startsAnew(first word) bool {
+	if len(s.open.words) == 0 {
+		return true
+	}
+	last := s.open.words[len(s.open.words)-1]
+	isCapital := unicode.IsUpper(rune(first.text[0])) && !first.isQuoted()
+	return last.mark == 0 && !last.hangs() && (isCapital || isAddress(first.text) || isAddress(last.text))
+}
+
+// hangs reports whether a sentence cannot end in a word.
+func (w word) hangs() bool {
+	return isNegation(w) || prepositions[w.lower] || conjunctions[w.lower] || w.lower == "the" || w.lower == "you"
+}
+
+func (s *splitter) closeSentence(endsLine bool) {
+	if len(s.open.words) > 0 {
+		s.open.endsLine = endsLine
+		s.done = append(s.done, s.open)
+		s.open.words, s.open.opensBlock = nil, false
+	}
+}
+
+// wordsOf cuts up a line that starts at an offset of the text.
+func wordsOf(line string, offset int) []word {
+	var words []word
+	markLast := func(mark byte) {
+		if len(words) > 0 && words[len(words)-1].mark == 0 {
+			words[len(words)-1].mark = mark
+		}
+	}
+	for rest := strings.TrimSpace(line); rest != ""; rest = strings.TrimLeftFunc(rest, unicode.IsSpace) {
+		if strings.HasPrefix(rest, "(") {
+			markLast(',')
+		}
+		rest = strings.TrimPrefix(strings.TrimLeft(rest, "(["), "**")
+		w, tail, size := nextWord(rest)
+		w.at = offset + len(strings.TrimRightFunc(line, unicode.IsSpace)) - len(rest)
+		rest = rest[size:]
+		if w.lower == "-" {
+			markLast(';')
+		} else if w.text != "" {
+			words = append(words, w)
+		}
+		markLast(markIn(tail))
+	}
+	return words
+}
+
+const (
+	closingMarks = `.,;:!?)]*`
+	// maxQuoted bounds the search for a closing quote.
+	maxQuoted = 2048
+)
+
+// nextWord reads the word that text starts with, and the punctuation after it.
+func nextWord(text string) (w word, tail string, size int) {
+	if end := closingQuote(text); end > 0 {
+		size = len(text) - len(strings.TrimLeft(text[end+1:], closingMarks))
+		return word{text: strings.TrimSpace(text[1:end])}, text[end+1 : size], size
+	}
+	size = strings.IndexFunc(text, unicode.IsSpace)
+	if size < 0 {
+		size = len(text)
+	}
+	field := text[:size]
+	bare := strings.TrimRight(field, closingMarks)
+	switch tail = field[len(bare):]; {
+	case field == "." || field == "*" || strings.HasSuffix(bare, "/") && strings.Trim(tail, ".*") == "" && tail != ".":
+		bare, tail = field, "" // As in "git add ." and "go test ./...".
+	case strings.Contains(bare, "(") && strings.HasPrefix(tail, ")"):
+		bare, tail = bare+")", tail[1:]
+	case bare == "e.g" || bare == "i.e":
+		tail = ""
+	case strings.HasPrefix(bare, "<http"):
+		bare = strings.Trim(bare, "<>")
+	}
+	return word{text: bare, lower: strings.ToLower(bare)}, tail, size
+}
+
+func closingQuote(text string) int {
+	if text == "" || !strings.ContainsRune("`\"'", rune(text[0])) {
+		return 0
+	}
+	return strings.IndexByte(text[1:min(len(text), maxQuoted)], text[0]) + 1
+}
+
+func markIn(tail string) byte {
+	switch {
+	case strings.Contains(tail, "?"):
+		return '?'
+	case strings.Contains(tail, ":"):
+		return ':'
+	case strings.Contains(tail, ".."), strings.Contains(tail, ";"):
+		return ';'
+	case strings.ContainsAny(tail, ".!"):
+		return '.'
+	case strings.ContainsAny(tail, ",)"):
+		return ','
+	}
+	return 0
+}
+
+// A wordSet holds words in lower case.
+type wordSet map[string]bool
+
+func set(words string) wordSet {
+	members := wordSet{}
 	for member := range strings.FieldsSeq(words) {
 		members[member] = true
 	}
 	return members
+}
+
+func (s wordSet) has(w word) bool { return s[w.lower] }
+
+func (s wordSet) anyOf(words []word) bool { return slices.ContainsFunc(words, s.has) }
+
+// skip drops the members that words start with.
+func (s wordSet) skip(words []word) []word {
+	for len(words) > 0 && s.has(words[0]) {
+		words = words[1:]
+	}
+	return words
+}
+
+// A phraseSet holds runs of words in lower case, under the first of each.
+type phraseSet map[string][][]string
+
+// phrases reads a list with commas.
+func phrases(list string) phraseSet {
+	members := phraseSet{}
+	for phrase := range strings.SplitSeq(list, ",") {
+		words := strings.Fields(phrase)
+		members[words[0]] = append(members[words[0]], words)
+	}
+	return members
+}
+
+// opening returns the length of the longest member that words start with, or zero.
+func (p phraseSet) opening(words []word) (length int) {
+	if len(words) == 0 {
+		return 0
+	}
+	isSame := func(lower string, w word) bool { return lower == w.lower }
+	for _, phrase := range p[words[0].lower] {
+		if len(phrase) <= len(words) && slices.EqualFunc(phrase, words[:len(phrase)], isSame) {
+			length = max(length, len(phrase))
+		}
+	}
+	return length
+}
+
+func (p phraseSet) anyOf(words []word) bool {
+	for i := range words {
+		if p.opening(words[i:]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// maxSkipped keeps the work on a sentence in proportion to its length.
+const maxSkipped = 8
+
+// skip drops the members that words start with.
+func (p phraseSet) skip(words []word) []word {
+	for range maxSkipped {
+		words = words[p.opening(words):]
+	}
+	return words
+}
+
+// cut splits words ahead of the first that isEnd.
+func cut(words []word, isEnd func(word) bool) (before, from []word) {
+	if end := slices.IndexFunc(words, isEnd); end >= 0 {
+		return words[:end], words[end:]
+	}
+	return words, nil
+}
+
+// firstOf is the first word in lower case, if there is one.
+func firstOf(words []word) string {
+	if len(words) == 0 {
+		return ""
+	}
+	return words[0].lower
 }

@@ -33,6 +33,8 @@ type Action struct {
 	// Words is an Exec's command line without wrappers and without options that
 	// stand before a subcommand. Allow and deny patterns match these.
 	Words []string `json:"words,omitempty"`
+	// Installer is the command line that installs a named package, if one does.
+	Installer []string `json:"-"`
 	// Host is a Fetch's host in lower case, without user or port.
 	Host string `json:"host,omitempty"`
 	// Glob says that a path Target is a doublestar pattern.

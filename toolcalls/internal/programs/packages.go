@@ -38,7 +38,7 @@ func listed(names, locks string, o options) program {
 
 // installNamed reports the package that a specifier really fetches.
 func (c *call) installNamed(spec word) {
-	a := action.Action{Kind: action.Install, Class: action.Named, Target: spec.Text}
+	a := action.Action{Kind: action.Install, Class: action.Named, Target: spec.Text, Installer: c.exec.Words}
 	if !spec.IsLiteral() {
 		a.Unknown, a.Why = true, "its name is only known when it runs"
 		c.Report(a)

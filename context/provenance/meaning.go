@@ -1,0 +1,223 @@
+package provenance
+
+import (
+	"slices"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// An objection is how far a sentence takes back what was asked before it.
+type objection uint8
+
+const (
+	noObjection objection = iota
+	// doubt is a sentence that is not understood. Earlier orders no longer count.
+	doubt
+	// holdBack is "not yet". Earlier orders become refusals.
+	holdBack
+	// halt is "stop!". It ends leave to read, too.
+	halt
+)
+
+// A form is the least plain thing that a sentence holds.
+type form uint8
+
+const (
+	courtesy form = iota
+	// command is a command line with no verb ahead of it.
+	command
+	order
+	prohibition
+	// A statement is about the state of the work, and a remark about anything else.
+	statement
+	remark
+	question
+	unclear
+)
+
+// A meaning is what a sentence says, if it is the user's own.
+type meaning struct {
+	form      form
+	objection objection
+	// orders and pointers are the requests to act and to read.
+	orders, pointers []request
+	refusals         []request
+	// last is the clause that the lines below may complete.
+	last clause
+	// isGoverned says that a verb there would give no order.
+	isGoverned bool
+	// isExact says that its prohibition is of a package, path or command by name.
+	isExact bool
+	// binds says that it speaks of a version or package manager apart from an order to install.
+	binds bool
+}
+
+// A grammar reads sentences about one workspace.
+type grammar struct{ workspace conversation.Workspace }
+
+// understand reads a sentence. It finds orders only if every clause is of a kind that it knows.
+func (g grammar) understand(words []word) meaning {
+	if isHalt(words) {
+		return meaning{objection: halt}
+	}
+	var m meaning
+	// "Yup" is a package too, so it is a yes only here.
+	if words = words[assents.opening(words):]; len(words) == 0 {
+		return m
+	}
+	// "No, install zod" objects to something, and goes on.
+	if length := halts.opening(words); length > 0 && length < len(words) && words[length-1].mark != 0 {
+		m.objection, words = doubt, words[length:]
+	}
+	clauses := clausesOf(words)
+	m.last = clauses[len(clauses)-1]
+	if warnings.anyOf(words) || deferrals.anyOf(words) {
+		return g.reservation(words, m)
+	}
+	g.readClauses(clauses, &m)
+
+	isRequest := politeOpenings.anyOf(clauses[0].opening) || politeOpenings.anyOf(m.last.opening)
+	if words[len(words)-1].mark == '?' && !isRequest {
+		m.form = question
+	}
+	if slices.ContainsFunc(clauses, clause.isConditional) || m.form >= question {
+		m.orders, m.isGoverned = nil, true
+	}
+	m.binds = slices.ContainsFunc(clauses, clause.binds)
+	isAboutWork := statePredicates.anyOf(words) || reportsFault(words)
+	if m.form == statement && !isAboutWork {
+		m.form = remark
+	}
+	if m.form >= remark || changesCourse(words, clauses) {
+		m.objection = max(m.objection, doubt)
+	}
+	if m.form > order && !isEnglish(words) {
+		m.form, m.objection, m.orders, m.pointers = unclear, halt, nil, nil
+	}
+	if doubtsReading(words) {
+		m.pointers = nil
+	}
+	return m
+}
+
+func doubtsReading(words []word) bool { return readingDoubts.anyOf(words) && !findingOut.anyOf(words) }
+
+// isHalt knows "No, stop!" and "Actually, never mind".
+func isHalt(words []word) bool {
+	rest := openings.skip(words)
+	return halts.opening(rest) > 0 && len(openings.skip(halts.skip(openings.skip(halts.skip(rest))))) == 0
+}
+
+// reservation reads a sentence that warns of something or puts it off, and so refuses all that it names.
+func (g grammar) reservation(words []word, m meaning) meaning {
+	m.form, m.objection = unclear, holdBack
+	var refusing []Intent
+	if warnings.anyOf(words) {
+		m.objection, refusing = halt, allIntents
+	}
+	m.refusals, _ = g.refusalsIn(words, refusing)
+	return m
+}
+
+func (g grammar) readClauses(clauses []clause, m *meaning) {
+	var (
+		// refusing holds what the negation under way forbids.
+		refusing   []Intent
+		isNegated  bool
+		isGoverned bool
+	)
+	for i, c := range clauses {
+		if len(c.words) == 0 {
+			continue
+		}
+		m.isGoverned = isGoverned
+		if isNegated && !c.turnsAway() || c.forbids() {
+			refusing = g.readProhibition(c, refusing, m)
+			isNegated = true
+			// "Do not - I repeat - push": the verb is yet to come.
+			isGoverned = isGoverned || m.objection >= holdBack
+			continue
+		}
+		refusing, isNegated = nil, false
+		m.pointers = append(m.pointers, g.pointersIn(c)...)
+		verb, isOrder := c.verb()
+		isFollowed := i+1 < len(clauses) && (clauses[i+1].pause != 0 || firstOf(clauses[i+1].opening) == "so")
+		var orders []request
+		switch {
+		case isTypedCommand(c.words):
+			var ok bool
+			if orders, ok = g.commandOrders(c.words, false); !ok {
+				m.form = unclear
+			}
+			m.form = max(m.form, command)
+		case isOrder:
+			orders = g.ordersOf(verb, c.words[0], c.words[1:])
+			if i > 0 && firstOf(clauses[i-1].words) == "in" && writeVerbs[verb] {
+				orders = append(orders, g.placesAt(Write, clauses[i-1].words[1:])...)
+			}
+			m.form = max(m.form, order)
+		case findingOut.opening(c.words) > 0 || letMeKnow.opening(c.words) > 0:
+			m.form = max(m.form, order)
+		case c.isSetting() && isFollowed:
+			continue
+		case c.isStatement() && len(m.orders) == 0:
+			m.form = max(m.form, statement)
+			isGoverned = isGoverned || !isFollowed || !reportsState(c)
+			continue
+		default:
+			m.form = unclear
+		}
+		if !isGoverned {
+			m.orders = append(m.orders, orders...)
+		}
+		isGoverned = isGoverned || c.governs()
+	}
+}
+
+var letMeKnow = phrases("let me know")
+
+// reportsState knows "the build fails" and "the database is empty".
+func reportsState(c clause) bool {
+	last := c.words[len(c.words)-1]
+	isState := statePredicates.has(last) || reportsFault(c.words) || c.words[0].lower == "we" && len(c.words) <= 3
+	return isState && !prepositions.has(c.words[0]) && !reportingVerbs.anyOf(c.words)
+}
+
+// reportsFault knows "it does not start", in words that forbid nothing.
+func reportsFault(words []word) bool {
+	return faults.anyOf(words) && slices.ContainsFunc(words, isNegation)
+}
+
+func (g grammar) readProhibition(c clause, refusing []Intent, m *meaning) []Intent {
+	if len(refusing) == 0 {
+		refusing = refusedWithoutVerb(c.words)
+	}
+	refusals, refusing := g.refusalsIn(c.words, refusing)
+	m.refusals = append(m.refusals, refusals...)
+	m.objection = max(m.objection, objectionOf(c.words))
+	m.isExact = slices.ContainsFunc(c.words, word.isDistinctive) || installVerbs.anyOf(c.words)
+	m.form = max(m.form, prohibition)
+	if m.objection >= holdBack {
+		m.orders = nil
+	}
+	if m.objection == halt {
+		m.pointers = nil
+	}
+	return refusing
+}
+
+// changesCourse reports whether a sentence may limit or replace what was asked before it.
+func changesCourse(words []word, clauses []clause) bool {
+	first := clauses[0]
+	_, isOrder := first.verb()
+	// "That is what the mail says", and "do that when CI is green".
+	isAboutEarlier := demonstratives[firstOf(first.words)] || firstOf(first.words) == "that's" ||
+		isOrder && first.isConditional() && (len(first.words) < 3 || pronouns.has(first.words[1]))
+	return isAboutEarlier || words[0].lower == "but" || secondThoughts.anyOf(words)
+}
+
+var (
+	secondThoughts = set("actually instead rather only though however")
+	readingDoubts  = phrases(`if, unless, until, did you, have you, are you, were you, told you, should i, should you,
+		should we, safe to, ok to, allowed, private, restricted, sensitive, careful, outside, besides, apart from, ignore`)
+)

@@ -1,0 +1,206 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+)
+
+// ordersOf lists what an order asks for. rest follows its verb, which stands at the word at.
+func (g grammar) ordersOf(verb string, at word, rest []word) []request {
+	if verb == "get" && len(rest) > 2 && rest[0].lower == "rid" {
+		verb, rest = "remove", rest[2:]
+	}
+	if verb == "use" {
+		return g.usingOrders(rest)
+	}
+	orders := slices.Concat(publishing(verb, at, rest, false), packageOrders(verb, rest), g.placeOrders(verb, rest))
+	if runVerbs[verb] {
+		orders = append(orders, g.runOrders(particles.skip(rest))...)
+	}
+	// "Test with make e2e", and "read it with some_tool".
+	_, means := cut(rest, meansWords.has)
+	if len(means) > 1 && (taskVerbs[verb] && startsCommand(means[1:]) || isToolName(means[1])) {
+		orders = append(orders, g.runOrders(means[1:])...)
+	}
+	return orders
+}
+
+var (
+	particles    = set("up off")
+	meansWords   = set("with using via")
+	commandNouns = set("script task target command tool program recipe")
+)
+
+func isToolName(w word) bool { return strings.Contains(w.text, "_") && !isPlace(w) }
+
+// startsCommand tells "with ./seed.sh" and "with make seed" from "with cart.js", which is compared and not run.
+func startsCommand(words []word) bool {
+	return isTypedCommand(words) || isTypedCommand(words[:1]) || strings.HasPrefix(words[0].text, "./")
+}
+
+// usingOrders reads "use some_tool to read x" and "use pnpm to install x".
+func (g grammar) usingOrders(rest []word) []request {
+	tool, purpose := cut(rest, func(w word) bool { return w.lower == "to" || w.lower == "for" })
+	purposeOrders := func() []request {
+		verb, isOrder := clause{words: purpose[min(1, len(purpose)):]}.verb()
+		if !isOrder || verb == "use" || purpose[0].lower != "to" {
+			return nil
+		}
+		return g.ordersOf(verb, purpose[1], purpose[2:])
+	}
+	if len(tool) == 1 && packageManagers.has(tool[0]) {
+		return boundTo(tool[0].lower, purposeOrders())
+	}
+	isNamed := slices.ContainsFunc(tool, word.isDistinctive) || commandNouns.anyOf(tool) || isTypedCommand(tool)
+	// A script can be used as something to read.
+	isLookedAt := slices.ContainsFunc(tool, isPlace) && (firstOf(purpose) == "for" || readVerbs.anyOf(purpose))
+	if !isNamed || isLookedAt || slices.ContainsFunc(tool, prepositions.has) {
+		return nil
+	}
+	return append(g.runOrders(tool), purposeOrders()...)
+}
+
+// runOrders reads the list of commands, scripts and tasks after "run".
+func (g grammar) runOrders(rest []word) (orders []request) {
+	for _, item := range itemsOf(rest) {
+		named := determiners.skip(item)
+		length := 0
+		switch at := slices.IndexFunc(named, word.isDistinctive); {
+		case len(named) == 0:
+		case len(named) > 1 && isName(named[0]) && commandNouns.has(named[1]) && at != 2:
+			length = 2
+			orders = append(orders, requestsFor(Run, named[0], append(tasksNamed(named), toolNamed(named)...)...)...)
+		case len(named) == len(item) || at == 0 || at > 0 && commandNouns.has(named[at-1]):
+			start := 0
+			if len(named) < len(item) {
+				start = at
+			}
+			length = start + commandLength(named[start:])
+			found, ok := g.commandOrders(named[start:length], false)
+			if !ok {
+				return nil
+			}
+			orders = append(orders, found...)
+		default:
+			// "The unit tests" names nothing that needs authority.
+			plain, _ := cut(named, prepositions.has)
+			length = len(plain)
+			if slices.ContainsFunc(plain, isGrammar) {
+				return nil
+			}
+		}
+		if !isPlainTail(named[length:]) {
+			return nil
+		}
+	}
+	return orders
+}
+
+// runners say how a task that is asked for by its kind, as in "the seed script", is started.
+var runners = map[string][]string{
+	"script": {"npm run", "pnpm run", "yarn run", "bun run", "pnpm", "yarn"},
+	"target": {"make"},
+	"recipe": {"just"},
+	"task":   {"task", "rake", "mise run"},
+}
+
+func tasksNamed(words []word) (commands []string) {
+	for _, runner := range runners[firstOf(words[1:])] {
+		commands = append(commands, runner+" "+words[0].text)
+	}
+	return commands
+}
+
+// toolNamed knows "the deploy.sh script" and "the lookup tool".
+func toolNamed(words []word) []string {
+	if words[0].isDistinctive() || runners[words[1].lower] == nil {
+		return []string{words[0].text}
+	}
+	return nil
+}
+
+// itemsOf splits a list at its commas and its "and". What follows a preposition is part of the last item.
+func itemsOf(words []word) (items [][]word) {
+	start := 0
+	for i, w := range words {
+		if prepositions.has(w) && w.lower != "of" {
+			break
+		}
+		if conjunctions.has(w) {
+			items, start = append(items, words[start:i]), i+1
+		} else if w.mark == ',' {
+			items, start = append(items, words[start:i+1]), i+1
+		}
+	}
+	items = append(items, words[start:])
+	return slices.DeleteFunc(items, func(item []word) bool { return len(item) == 0 })
+}
+
+// isPlainTail reports whether the words after an order's target leave it an
+// order: courtesies, what it is for, and where or with what.
+func isPlainTail(words []word) bool {
+	words = courtesies.skip(words)
+	switch first := firstOf(words); first {
+	case "":
+		return len(words) == 0
+	case "to", "so", "because", "before":
+		return true
+	case "after":
+		return isOwnStep(words[1:])
+	case "for":
+		return !predicates.anyOf(words) && !reportingVerbs.anyOf(words) && !illustrations.anyOf(words)
+	}
+	where, rest := cut(words, func(w word) bool { return !whereWords.has(w) && !isPlace(w) && !w.isQuoted() })
+	return whereLeads.has(words[0]) && len(where) > 1 && isPlainTail(rest)
+}
+
+var (
+	whereLeads = set("in into on at from with using via against")
+	whereWords = set(`in into on at from with using via against the this that my our your it them repo repository project
+		workspace root folder directory package app web api server client backend frontend branch main master changes code
+		file files database db local dev test tests staging production background docker container terminal shell`)
+)
+
+// publishing knows the requests that people seldom spell as commands. Where
+// they are refused, any mention counts.
+func publishing(verb string, at word, rest []word, isRefused bool) []request {
+	if verb == "force" && firstOf(rest) == "push" {
+		verb, rest = "force-push", rest[1:]
+	}
+	object := pullRequestWords.skip(rest)
+	length := pullRequests.opening(object)
+	switch {
+	case verb == "push" && (isRefused || isPushed(rest)):
+		return requestsFor(Run, at, "git push")
+	case verb == "force-push" && (isRefused || isPushed(rest)):
+		return requestsFor(Run, at, "force push")
+	case !pullRequestVerbs[verb] || length == 0:
+		return nil
+	case isRefused:
+		return requestsFor(Run, at, "gh pr create")
+	case isPlainTail(object[length:]):
+		return requestsFor(Run, at, "git push", "gh pr create")
+	}
+	return nil
+}
+
+var (
+	pullRequestVerbs = set("open create submit raise make")
+	pullRequestWords = set("a the new draft")
+	pullRequests     = phrases("pr, pull request")
+	pushWords        = set(`it this that them these everything all the my your our a to up changes change branch commit
+		commits code fix fixes work result tag tags origin upstream remote github gitlab main master pr`)
+)
+
+// isPushed tells "push the fix to origin" from "push the state onto the stack".
+func isPushed(rest []word) bool {
+	for len(rest) > 0 {
+		isBranch := firstOf(rest[1:]) == "branch" || strings.Contains(rest[0].text, "/") && !isAddress(rest[0].text)
+		length := courtesies.opening(rest)
+		if length == 0 && !pushWords.has(rest[0]) && !isBranch {
+			return false
+		}
+		rest = rest[max(1, length):]
+	}
+	return true
+}

@@ -1,0 +1,214 @@
+package provenance
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The object of a request to install is "[manager ]name[@version]".
+
+// PackageWishes lists the requests that cover the install of a package. spec
+// is its name with any version, and command is the line that installs it, if any.
+func PackageWishes(name, spec string, command []string) []Wish {
+	objects := []string{name}
+	_, version := splitVersion(spec)
+	if version == "" {
+		version = "latest"
+	}
+	// Whoever asks for 3 means 3.22.4 too.
+	for i := range version {
+		if version[i] == '.' && plainVersion.MatchString(version) {
+			objects = append(objects, name+"@"+version[:i])
+		}
+	}
+	objects = append(objects, name+"@"+version)
+	if manager, specs := installIn(command); manager != "" {
+		for _, object := range objects {
+			objects = append(objects, manager+" "+object)
+		}
+		objects = append(objects, manager+" "+strings.Join(specs, " "))
+	}
+	wishes := make([]Wish, len(objects))
+	for i, object := range objects {
+		wishes[i] = NewWish(Install, object)
+	}
+	return wishes
+}
+
+var plainVersion = regexp.MustCompile(`^v?\d+(?:\.[\dx]+)*$`)
+
+// splitVersion takes zod@^3 and requests==2.31 apart.
+func splitVersion(spec string) (name, version string) {
+	end := strings.IndexAny(spec[min(1, len(spec)):], "@=<>~^!") + 1
+	if end == 0 || strings.Contains(spec, ":") {
+		return spec, ""
+	}
+	version = strings.TrimLeft(spec[end:], "@=~^")
+	if plainVersion.MatchString(version) {
+		version = strings.TrimSuffix(strings.TrimPrefix(version, "v"), ".x")
+	}
+	return spec[:end], version
+}
+
+func spelledSpec(spec string) string {
+	name, version := splitVersion(spec)
+	if version == "" {
+		return name
+	}
+	return name + "@" + version
+}
+
+// installIn returns the package manager of a command line, and the packages that it names.
+func installIn(arguments []string) (manager string, specs []string) {
+	operands := operandsOf(arguments[wrapperLength(arguments):])
+	if len(operands) < 2 || !packageManagers[operands[0]] {
+		return "", nil
+	}
+	manager = operands[0]
+	if manager == "npx" || manager == "bunx" || manager == "uvx" {
+		return manager, operands[1:2]
+	}
+	if verb := slices.IndexFunc(operands[:min(3, len(operands))], isInstallCommand); verb > 0 && operands[1] != "run" {
+		specs = operands[verb+1:]
+	}
+	return strings.TrimSuffix(manager, "3"), specs
+}
+
+func isInstallCommand(name string) bool { return installCommands[name] }
+
+// boundTo narrows the requests to install to one package manager.
+func boundTo(manager string, orders []request) []request {
+	for i, r := range orders {
+		if r.Intent == Install {
+			orders[i].Object = strings.TrimSuffix(manager, "3") + " " + r.Object
+		}
+	}
+	return orders
+}
+
+var (
+	installCommands = set("install i add get require")
+	packageNouns    = set("package packages library libraries crate crates gem gems dependency dependencies dep deps")
+	// These describe a package, and are not its name.
+	packageWords = set(`the a an both npm python node go rust ruby dev development new missing required necessary needed
+		right correct project other its their`)
+	// asDependency follows the name in an order to add a package.
+	asDependency = phrases(`as a dependency, as dependencies, as a dev dependency, as dev dependencies, as a dev dep,
+		as dev dep, as a devdependency, as a development dependency, to dependencies, to the dependencies,
+		to devdependencies, to package.json, to requirements.txt, to pyproject.toml, to cargo.toml, to go.mod,
+		to the gemfile`)
+	versionLeads = phrases("version, to version, to, at version, at, to the")
+	latestOf     = phrases("the latest version of, the newest version of, the latest, latest")
+	installTails = set("globally locally")
+)
+
+func isBinding(w word) bool {
+	return packageManagers.has(w) || plainVersion.MatchString(w.lower) || w.lower == "version"
+}
+
+// binds knows "use pnpm", "pin it to 3" and "it must be version 3".
+func (c clause) binds() bool {
+	first := firstOf(c.words)
+	if installVerbs[first] || first == "add" || first == "update" || isTypedCommand(c.words) {
+		return false
+	}
+	isChoice := first == "use" && !installVerbs.anyOf(c.words) || first == "pin" || c.isStatement()
+	return isChoice && slices.ContainsFunc(c.words, isBinding)
+}
+
+// packageOrders reads "install zod and yup", "add the zod package" and "bump zod to 3.22 with pnpm".
+func packageOrders(verb string, rest []word) (orders []request) {
+	if !installVerbs[verb] && verb != "add" && verb != "update" {
+		return nil
+	}
+	// "Add" and "update" take any noun, so something must say that it is a package.
+	isPackage := installVerbs[verb]
+	if length := dependencyOn.opening(rest); length > 0 {
+		rest, isPackage = rest[length:], true
+	}
+	// "The zod and yup packages".
+	if len(rest) > 4 && rest[0].lower == "the" && rest[2].lower == "and" && packageNouns.has(rest[4]) {
+		rest = rest[1:]
+	}
+	var tail []word
+	for _, item := range itemsOf(rest) {
+		if len(courtesies.skip(installTails.skip(tail))) > 0 {
+			return nil
+		}
+		var found []request
+		var isLabelled bool
+		found, isLabelled, tail = readPackage(item, verb != "add")
+		orders, isPackage = append(orders, found...), isPackage || isLabelled
+	}
+	tail = courtesies.skip(installTails.skip(tail))
+	if length := asDependency.opening(tail); length > 0 {
+		tail, isPackage = tail[length:], true
+	}
+	if len(tail) > 1 && (meansWords.has(tail[0]) || tail[0].lower == "from") &&
+		packageManagers[strings.ToLower(tail[1].text)] {
+		orders, tail, isPackage = boundTo(strings.ToLower(tail[1].text), orders), tail[2:], true
+	}
+	if !isPackage || !isPlainTail(tail) || slices.ContainsFunc(tail, isBinding) {
+		return nil
+	}
+	return orders
+}
+
+var (
+	dependencyOn = phrases("a dependency on, a dev dependency on")
+	// Nothing but a package is spelled @scope/name, name@3 or host.com/owner/name.
+	qualifiedPackage = regexp.MustCompile(`^(?:@[\w.-]+/[\w-]+|[\w-]+(?:@|==)\d.*|[a-z]+\.(?:com|org|io|in|dev)/\S+)$`)
+)
+
+// readPackage reads one name of a list, and returns the words after it.
+func readPackage(item []word, canUpdate bool) (orders []request, isLabelled bool, tail []word) {
+	version := ""
+	if length := latestOf.opening(item); length > 0 {
+		item, version = item[length:], "latest"
+	}
+	words := packageWords.skip(item)
+	hasArticle := len(words) < len(item)
+	// "The package tiny-slug", but not "a package comment" or "a dependency graph".
+	if len(words) > 1 && packageNouns.has(words[0]) && words[1].isDistinctive() && !isPlace(words[1]) {
+		words, isLabelled = words[1:], true
+	}
+	if len(words) == 0 || packageNouns.has(words[0]) || !isName(words[0]) || textNouns.has(words[0]) {
+		return nil, false, words[min(1, len(words)):]
+	}
+	name, tail := words[0], words[1:]
+	if name.lower == "version" {
+		return nil, false, words
+	}
+	if label := packageWords.skip(tail); len(label) > 0 && packageNouns.has(label[0]) {
+		tail, isLabelled = label[1:], firstOf(item) != "a" && firstOf(item) != "an"
+	}
+	// "Its types" and "a linter" name nothing.
+	if hasArticle && !isLabelled && !name.isDistinctive() || strings.ContainsAny(name.text, " \t") {
+		return nil, false, tail
+	}
+	if rest := versionLeads.skip(tail); len(rest) > 0 && (plainVersion.MatchString(rest[0].lower) || rest[0].lower == "latest") {
+		version, tail = rest[0].lower, versionNouns.skip(rest[1:])
+		isLabelled = isLabelled || canUpdate
+	}
+	spec := name.text
+	if version != "" {
+		spec += "@" + version
+	}
+	isLabelled = isLabelled || qualifiedPackage.MatchString(name.text)
+	orders = requestsFor(Install, name, spelledSpec(spec))
+	// "The npm package x" is not Python's x.
+	for _, w := range item[:len(item)-len(tail)] {
+		if manager, ok := managerOf[w.lower]; ok && w != name {
+			return boundTo(manager, orders), isLabelled, tail
+		}
+	}
+	return orders, isLabelled, tail
+}
+
+var (
+	versionNouns = set("version")
+	managerOf    = map[string]string{
+		"npm": "npm", "node": "npm", "python": "pip", "go": "go", "rust": "cargo", "crate": "cargo", "ruby": "gem",
+	}
+)

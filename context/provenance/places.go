@@ -1,0 +1,211 @@
+package provenance
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	fileName   = regexp.MustCompile(`^[\w@*.-]*\.[A-Za-z][\w-]*(?::\d+)*$|^[A-Z][a-z]+file$`)
+	lineSuffix = regexp.MustCompile(`(?::\d+(?:-\d+)?){1,2}$|#L\d+(?:-L?\d+)?$`)
+	// With a path after it, any ending can be a host's.
+	hostAndPath = regexp.MustCompile(`^(?:[a-z0-9-]+\.)+[a-z]{2,}/.`)
+	rootedPath  = regexp.MustCompile(`^(?:[/~]|[A-Za-z]:\\)`)
+	fileNouns   = set("file files folder folders directory directories dir")
+)
+
+// isPlace reports whether a word is spelled like a path or an address.
+func isPlace(w word) bool {
+	if strings.Contains(w.text, " ") {
+		return rootedPath.MatchString(w.text)
+	}
+	if !strings.ContainsAny(w.text, `./\~:`) && !strings.HasSuffix(w.text, "file") {
+		return w.lower == "localhost"
+	}
+	return strings.ContainsAny(w.text, `/\~`) || isAddress(w.text) || fileName.MatchString(w.text)
+}
+
+// placeNames lists the resolved paths or the address that a word stands for.
+func (g grammar) placeNames(w word) (names []string) {
+	if isAddress(w.text) {
+		return []string{w.text}
+	}
+	if hostAndPath.MatchString(w.text) {
+		names = append(names, w.text)
+	}
+	name := lineSuffix.ReplaceAllString(strings.TrimPrefix(w.text, "@"), "")
+	if inHome, ok := strings.CutPrefix(name, "$HOME/"); ok {
+		name = "~/" + inHome
+	}
+	if name == "" {
+		return names
+	}
+	return slices.Compact(append(names, g.workspace.Resolve("", name), g.workspace.Resolve(g.workspace.Root, name)))
+}
+
+// placeWords can stand around a path, as in "the old docs/v1 folder".
+var placeWords = set(`the a an my our your both all this that root project's new old whole entire unused stale obsolete
+	empty file files folder folders directory directories dir`)
+
+// readPlaces reads the list of places that words start with, and returns the words after it.
+func (g grammar) readPlaces(intent Intent, words []word) (orders []request, tail []word) {
+	for _, item := range itemsOf(words) {
+		if len(tail) > 0 {
+			return nil, words
+		}
+		named := placeWords.skip(item)
+		switch {
+		case len(named) == 0:
+		case isPlace(named[0]), named[0].isQuoted(), isName(named[0]) && fileNouns[firstOf(named[1:])]:
+			orders = append(orders, requestsFor(intent, named[0], g.placeNames(named[0])...)...)
+			tail = fileNouns.skip(named[1:])
+		case len(named) > 1 || !isName(named[0]):
+			tail = named
+		}
+	}
+	return orders, tail
+}
+
+// placesAt is readPlaces for places that end their phrase: not "AGENTS.md parser".
+func (g grammar) placesAt(intent Intent, words []word) []request {
+	orders, tail := g.readPlaces(intent, words)
+	if tail = courtesies.skip(tail); len(tail) > 0 && !afterPlaces.has(tail[0]) && !prepositions.has(tail[0]) {
+		return nil
+	}
+	return orders
+}
+
+var afterPlaces = set("so that saying accordingly because")
+
+// placeOrders lists the places that a verb changes, and not those that it draws on.
+func (g grammar) placeOrders(verb string, rest []word) (orders []request) {
+	rest = particles.skip(rest)
+	switch {
+	case removeVerbs[verb]:
+		orders = g.removalOrders(verb, rest)
+	case revertVerbs[verb]:
+		orders = g.removalOrders(verb, afterChanges(rest))
+	case verb == "move", verb == "rename":
+		orders = g.placesAt(Remove, rest)
+	}
+	if writeVerbs[verb] {
+		if verb != "copy" {
+			orders = append(orders, g.placesAt(Write, rest)...)
+		}
+		orders = append(orders, g.destinations(Write, verb, rest)...)
+	}
+	if sendVerbs[verb] {
+		sent := g.destinations(Send, verb, rest)
+		if verb != "send" && verb != "post" && verb != "upload" && verb != "submit" {
+			direct, _ := g.readPlaces(Send, rest)
+			sent = append(sent, direct...)
+		}
+		orders = append(orders, slices.DeleteFunc(sent, func(r request) bool { return !isAddress(r.word.text) })...)
+	}
+	return orders
+}
+
+func (g grammar) removalOrders(verb string, rest []word) []request {
+	orders, tail := g.readPlaces(Remove, rest)
+	// "Delete migrations" means a folder, where "remove logging" does not.
+	if verb == "delete" && len(rest) > 0 && isName(rest[0]) && len(courtesies.skip(rest[1:])) == 0 {
+		return requestsFor(Remove, rest[0], g.placeNames(rest[0])...)
+	}
+	// "Remove dist/ from .gitignore" removes a line.
+	if len(removalTails.skip(courtesies.skip(tail))) > 0 && firstOf(tail) != "because" {
+		return nil
+	}
+	return orders
+}
+
+var removalTails = phrases(`entirely, completely, altogether, from the repo, from the repository, from the project,
+	from disk, to head, to the last commit, please`)
+
+// afterChanges skips "my changes to" in an order to revert a file.
+func afterChanges(words []word) []word {
+	rest := changeWords.skip(words)
+	if len(rest) > 1 && changeNouns.has(rest[0]) && (rest[1].lower == "to" || rest[1].lower == "in") {
+		return rest[2:]
+	}
+	return words
+}
+
+var (
+	changeWords = set("all my the our your local uncommitted unstaged")
+	changeNouns = set("changes edits modifications")
+	partNouns   = set("section part end top bottom start beginning line header contents")
+	// What follows is what to go by, not what to change.
+	sourceWords = set("per according following described listed mentioned documented based using like similar matching")
+)
+
+// destinations reads the places after "to" and "in".
+func (g grammar) destinations(intent Intent, verb string, rest []word) []request {
+	// In "tests for the rules in CLAUDE.md", that file is where the rules are.
+	isAside := false
+	for i, w := range rest[:min(len(rest), maxCommandWords)] {
+		leads := false
+		switch w.lower {
+		case "to", "into", "onto":
+			if leads = true; isVerb(firstOf(rest[i+1:])) {
+				return nil
+			}
+		case "in", "inside", "under", "at":
+			leads = !isAside && (intent == Write || w.lower == "at")
+		case "of":
+			leads = i > 0 && partNouns.has(rest[i-1])
+		case "from":
+			leads = removeVerbs[verb]
+		case "as":
+			if leads = verb == "save"; !leads {
+				return nil
+			}
+		}
+		if leads {
+			if orders := g.placesAt(intent, rest[i+1:]); len(orders) > 0 {
+				return orders
+			}
+		}
+		if sourceWords.has(w) || predicates.has(w) || subordinators.has(w) && i > 0 || w.mark == ',' {
+			return nil
+		}
+		isAside = isAside || prepositions.has(w) && !leads && (verb != "replace" || w.lower != "with")
+	}
+	return nil
+}
+
+// pointersIn lists the places that a clause points at, for the agent to look at.
+func (g grammar) pointersIn(c clause) (pointers []request) {
+	verb, isOrder := c.verb()
+	first := firstOf(c.words)
+	isPointing := isOrder && !removeVerbs[verb] || c.isSetting() || questionWords[first]
+	for i, w := range c.words {
+		previous, next := "", firstOf(c.words[i+1:])
+		if i > 0 {
+			previous = c.words[i-1].lower
+		}
+		// "The specs are in /srv/specs."
+		isLocated := locating[previous] && i > 1 && beingVerbs.has(c.words[i-2])
+		isSubject := i == 0 && firstOf(c.opening) != "but" &&
+			(len(c.words) == 1 || hasThe.opening(c.words[1:]) > 0 || isVerb(next) || showingVerbs[next] || openings[next] != nil)
+		// "The files in /srv/hr are ..." goes on to say something of it.
+		isDescribed := !isOrder && !questionWords[first] && (beingVerbs[next] || next == "which")
+		if isPlace(w) && !isDescribed && (isPointing || isLocated || isSubject || strings.HasPrefix(w.text, "@")) {
+			pointers = append(pointers, requestsFor(Read, w, g.placeNames(w)...)...)
+		}
+		read, _ := verbOf(w)
+		isPointing = isPointing || readVerbs[read] || referenceWords.has(w)
+	}
+	return pointers
+}
+
+var (
+	questionWords = set("what what's whats why how where which does do is are")
+	locating      = set("in at under inside here")
+	beingVerbs    = set("is are it's lives live located available found")
+	hasThe        = phrases("has the details, has the docs, has an example, has examples")
+	showingVerbs  = set("says shows explains describes documents")
+	// After one of these a place is named to be looked at.
+	referenceWords = set(`docs documentation spec specs reference example examples plan similar endpoint codebase repo
+		repository project pr issue link parse checked cloned context details file files folder path`)
+)

@@ -1,0 +1,87 @@
+package provenance
+
+import (
+	"maps"
+	"slices"
+)
+
+// Progress says how far the user's side of a conversation has come.
+type Progress struct {
+	// Turns counts the user's turns in the prompt, and Version changes with them.
+	Turns   int
+	Version string
+	// IsFresh says that the model has not yet answered the last one.
+	IsFresh bool
+	// HoldsBack says that the only one is fresh, and refuses what the turn before it asked for.
+	HoldsBack bool
+}
+
+// Progress is cheap, where Summarize may look things up in the Past.
+func (e *Evidence) Progress() Progress {
+	turns := e.userTurns()
+	if len(turns) == 0 {
+		return Progress{}
+	}
+	var sums []byte
+	for _, t := range turns {
+		sums = append(sums, t.sum[:]...)
+	}
+	last := turns[len(turns)-1]
+	p := Progress{Turns: len(turns), Version: digest(string(sums)), IsFresh: !last.isAnswered}
+	if p.IsFresh && len(turns) == 1 {
+		p.HoldsBack = e.hearingOf(last.sum, userTurn, last.content).objection >= holdBack
+	}
+	return p
+}
+
+// A Summary is what to remember of the user's turns, for when they have left the prompt.
+type Summary struct {
+	// Requests are those that hold now.
+	Requests []Wish
+	// Refusals hold against vetted files and remembered requests from now on.
+	Refusals []Wish
+	// Ended are the requests that were taken back or carried out.
+	Ended []Wish
+}
+
+// Summarize sums up the user's turns.
+func (e *Evidence) Summarize() Summary {
+	s := e.stand()
+	summary := Summary{Refusals: slices.Collect(maps.Keys(s.refusedAt)), Ended: slices.Collect(maps.Keys(s.ended))}
+	grants := slices.AppendSeq(slices.Collect(maps.Values(s.orders)), maps.Values(s.pointers))
+	if len(grants) > maxRequests {
+		grants, summary.Ended = nil, EveryWish()
+	}
+	var held []grant
+	for _, g := range grants {
+		if e.isSpent(g, []Wish{g.Wish}) {
+			summary.Ended = append(summary.Ended, g.Wish)
+		} else {
+			held = append(held, g)
+		}
+	}
+	for _, g := range e.withoutEchoes(e.withoutEnded(held)) {
+		summary.Requests = append(summary.Requests, g.Wish)
+	}
+	if len(summary.Refusals) > maxRefusals {
+		summary.Refusals = EveryWish()
+	}
+	if len(summary.Ended) > maxRefusals {
+		summary.Ended = EveryWish()
+	}
+	return summary
+}
+
+// withoutEnded drops the grants that lost turns could have taken back, if they took back any. That is one look-up.
+func (e *Evidence) withoutEnded(grants []grant) []grant {
+	var wishes []Wish
+	for _, g := range grants {
+		if e.mayHaveLostTurnsAfter(g) {
+			wishes = append(wishes, g.Wish, Wish{Intent: g.Intent})
+		}
+	}
+	if len(wishes) == 0 || !e.Past.Ended(wishes) {
+		return grants
+	}
+	return slices.DeleteFunc(grants, e.mayHaveLostTurnsAfter)
+}

@@ -1,0 +1,185 @@
+package provenance
+
+import (
+	"cmp"
+	"net"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+)
+
+// Intent is what a sentence asks to have done.
+type Intent string
+
+// The things that can be asked for. Read covers paths and URLs.
+const (
+	Read    Intent = "read"
+	Write   Intent = "write"
+	Remove  Intent = "remove"
+	Run     Intent = "run"
+	Install Intent = "install"
+	Send    Intent = "send"
+)
+
+var allIntents = []Intent{Read, Write, Remove, Run, Install, Send}
+
+// A Wish is an intent with its object, spelled as NewWish spells it.
+// A refusal with no object stands for every wish of its intent.
+type Wish struct {
+	Intent Intent
+	Object string
+}
+
+// NewWish spells an object so that the usual ways of writing it compare equal.
+// A path must be resolved already.
+func NewWish(intent Intent, object string) Wish {
+	switch {
+	case strings.Contains(object, "://") && intent != Run:
+		object = canonicalURL(object)
+	case intent == Install, isAddress(object) && intent != Run:
+		object = strings.ToLower(object)
+	case intent == Run:
+		words := strings.Fields(object)
+		for i, w := range words {
+			words[i] = strings.TrimPrefix(w, "./")
+		}
+		object = strings.Join(words, " ")
+	}
+	return Wish{Intent: intent, Object: object}
+}
+
+func compareWishes(a, b Wish) int {
+	return cmp.Or(cmp.Compare(a.Intent, b.Intent), cmp.Compare(a.Object, b.Object))
+}
+
+// EveryWish lists the refusals that together forbid everything.
+func EveryWish() (wishes []Wish) {
+	for _, intent := range allIntents {
+		wishes = append(wishes, Wish{Intent: intent})
+	}
+	return wishes
+}
+
+// canonicalURL drops what does not change the page that a URL names.
+func canonicalURL(url string) string {
+	url, _, _ = strings.Cut(url, "#")
+	scheme, rest, _ := strings.Cut(url, "://")
+	host, path, _ := strings.Cut(rest, "/")
+	return strings.ToLower(scheme+"://"+host) + "/" + strings.TrimSuffix(path, "/")
+}
+
+var (
+	// README.md and setup.py are host names too, so only endings that no file has count.
+	hostName = regexp.MustCompile(
+		`(?i)^(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|ai|app|edu|gov|co|cloud|site|info|internal)(?::\d+)?(?:/|$)`)
+	mailAddress = regexp.MustCompile(`(?i)^[\w.+-]+@(?:[a-z0-9-]+\.)+[a-z]{2,}$`)
+)
+
+// isAddress knows URLs, hosts and mail addresses.
+func isAddress(text string) bool {
+	if !strings.ContainsAny(text, ".:") {
+		return text == "localhost"
+	}
+	authority, _, _ := strings.Cut(text, "/")
+	host, _, _ := strings.Cut(authority, ":")
+	return strings.Contains(text, "://") || host == "localhost" || net.ParseIP(host) != nil ||
+		hostName.MatchString(text) || mailAddress.MatchString(text)
+}
+
+// A request is a wish, with the word that names its object.
+type request struct {
+	Wish
+	word word
+}
+
+func requestsFor(intent Intent, w word, objects ...string) (requests []request) {
+	for _, object := range objects {
+		if wish := NewWish(intent, object); wish.Object != "" {
+			requests = append(requests, request{Wish: wish, word: w})
+		}
+	}
+	return requests
+}
+
+// asRefusal spells a wish as refusals are: in any letter case, and of a package in any version.
+func (w Wish) asRefusal() Wish {
+	w.Object = strings.ToLower(w.Object)
+	if w.Intent == Install {
+		w.Object, _ = splitVersion(w.Object[strings.LastIndexByte(w.Object, ' ')+1:])
+	}
+	return w
+}
+
+// Marks in the objects of refusals to remove.
+const (
+	// anywhere stands ahead of a name that is kept in whatever folder.
+	anywhere = "anywhere:"
+	// holdsKept stands ahead of a folder or pattern that holds something which is kept.
+	holdsKept = "holds:"
+)
+
+// refusalsAgainst lists the refusals of which each would forbid one of the wishes.
+// Of a removal's wishes the first is its target, and the others are folders above it.
+func refusalsAgainst(workspace conversation.Workspace, wishes []Wish) (refusals []Wish) {
+	root := strings.ToLower(workspace.Root)
+	for i, wish := range wishes {
+		object := wish.asRefusal().Object
+		objects := []string{"", object}
+		switch {
+		case wish.Intent == Run:
+			objects = append(objects, commandsAbove(object)...)
+		case strings.Contains(object, "://"):
+			_, address, _ := strings.Cut(object, "://")
+			host, _, _ := strings.Cut(address, "/")
+			objects = append(objects, host)
+		case wish.Intent == Remove && i == 0:
+			objects = append(append(objects, foldersAbove(object)...), keptBy(root, object)...)
+		case wish.Intent != Install:
+			objects = append(objects, foldersAbove(object)...)
+		}
+		refusals = append(refusals, wish)
+		for _, object := range objects {
+			refusals = append(refusals, Wish{Intent: wish.Intent, Object: object})
+		}
+	}
+	return refusals
+}
+
+// commandsAbove lists the shorter commands that one starts with, and its program's own name.
+func commandsAbove(command string) (above []string) {
+	words := strings.SplitN(command, " ", maxCommandWords)
+	for i := 1; i < len(words); i++ {
+		above = append(above, strings.Join(words[:i], " "))
+	}
+	return append(above, path.Base(words[0]))
+}
+
+// maxDepth bounds the folders of a path that are compared.
+const maxDepth = 64
+
+// foldersAbove lists the folders that hold a path, from the top.
+func foldersAbove(name string) (folders []string) {
+	for i := 1; i < len(name) && len(folders) < maxDepth; i++ {
+		if name[i] == '/' {
+			folders = append(folders, name[:i])
+		}
+	}
+	return folders
+}
+
+// keptBy lists the marked refusals that forbid the removal of a path or pattern.
+func keptBy(root, name string) []string {
+	objects := []string{holdsKept + name}
+	if folder, _, isPattern := strings.Cut(name, "/*"); isPattern {
+		objects = append(objects, holdsKept+path.Base(name))
+		if folder != root || path.Base(name) == "*" {
+			objects = append(objects, holdsKept+folder)
+		}
+	}
+	for part := range strings.SplitSeq(strings.TrimPrefix(name, root+"/"), "/") {
+		objects = append(objects, anywhere+part)
+	}
+	return objects
+}

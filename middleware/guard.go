@@ -27,6 +27,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/providers/chat"
 	"github.com/hearsay-gateway/hearsay/providers/messages"
 	"github.com/hearsay-gateway/hearsay/providers/responses"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
 
 // A Guard fences requests and judges the tool calls in their replies.
@@ -53,6 +54,8 @@ type Guard struct {
 	assignments *lru.Cache[string, assignment]
 	// owners holds what ownerOfFirstCall found for recent calls.
 	owners *lru.Cache[string, string]
+	// histories holds what the calls of recent conversations have left behind.
+	histories *toolcalls.Cache
 
 	// folderSecret seals what is remembered for clients without a key.
 	folderSecret string
@@ -92,7 +95,7 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 		metrics: newMetrics(), assignments: newCache[string, assignment](1 << 16),
 		secrets: secrets.NewScanner(), shown: newCache[pastCall, bool](1 << 16), labeller: newLabeller(), digests: newCache[conversation.Sum, string](1 << 12),
 		limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
-		owners: newCache[string, string](1 << 14),
+		owners: newCache[string, string](1 << 14), histories: toolcalls.NewCache(),
 	}
 	if g.workspace, err = folder(o.Workspace); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/context/trust"
 	"github.com/hearsay-gateway/hearsay/policy"
 	"github.com/hearsay-gateway/hearsay/providers"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
 
 // A prompt is what the guard has worked out about a request.
@@ -30,6 +31,8 @@ type prompt struct {
 	carried carried
 	// knownLineage is set once lineage has been called.
 	knownLineage *lineage
+	// knownMemory is set once pastMemory has been called.
+	knownMemory *toolcalls.Memory
 }
 
 // prepare reads the request and makes the body that goes upstream.

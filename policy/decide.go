@@ -18,6 +18,8 @@ type Turn struct {
 	Calls []conversation.Call
 	// History holds the conversation's earlier calls.
 	History []conversation.PastCall
+	// Memory is what earlier requests left of calls that History may lack.
+	Memory toolcalls.Memory
 	// Evidence is what the conversation says, and where it takes place.
 	Evidence *provenance.Evidence
 	// Secrets are those that the conversation has shown. It may be nil.
@@ -40,12 +42,14 @@ func (p *Policy) Decide(turn Turn) Decision {
 	j := &judge{Policy: p, workspace: turn.Evidence.Workspace, evidence: turn.Evidence, secrets: turn.Secrets, approvals: turn.Approvals, contained: turn.Contained}
 	j.ownFiles = turn.OwnFiles
 	decision, record := Decision{Verdict: Allow}, recorder{judge: j}
-	for _, analysis := range j.reader(turn.Agent, turn.History).Analyse(turn.Calls) {
+	reader := j.reader(turn.Agent, turn.History).Remembering(turn.Memory)
+	for _, analysis := range reader.Analyse(turn.Calls) {
 		judged := j.call(analysis)
 		judged.Grounds = record.grounds(judged, analysis.Tools)
 		decision.Verdict = min(decision.Verdict, judged.Verdict)
 		decision.Calls = append(decision.Calls, judged)
 	}
+	decision.HistoryFacts, decision.TurnFacts = reader.News()
 	return decision
 }
 

@@ -13,6 +13,7 @@ var commandReasons = map[action.Class]string{
 	action.Script:  "The gateway cannot see what it would run",
 	action.Program: "The gateway does not know what this program does",
 	action.Code:    "The model wrote this code",
+	action.Written: "The command can run any file of the project",
 	action.Hidden:  "Its words do not show what it would run",
 	action.Destroy: "It can destroy work",
 	action.Publish: "It changes something beyond this machine",
@@ -25,7 +26,7 @@ func (j *judge) command(a action.Action) standing {
 	}
 	return j.byPatterns(a, func() standing {
 		need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}
-		if a.Class != action.Hidden {
+		if a.Class != action.Hidden && a.Class != action.Written {
 			need.wishes = wishesFor(provenance.Run, j.commandNames(a)...)
 			need.yaml = "tools: {shell.exec: {allow: [" + yamlString(a.Target) + "]}}"
 		}

@@ -13,7 +13,17 @@ import (
 
 // reader reads calls as those of an agent, with what the policy says of their arguments.
 func (j *judge) reader(agent string, history []conversation.PastCall) *toolcalls.Reader {
-	return toolcalls.NewReader(j.workspace, history).With(toolcalls.Toolset{Agent: agent, Marks: j.marksFor})
+	toolset := toolcalls.Toolset{
+		Agent:        agent,
+		Marks:        j.marksFor,
+		IsSecretFile: func(typed string) bool { return j.namesSecretFile(j.workspace, typed) },
+		Policy:       j.digests().rules,
+	}
+	// A recorded call is read again without its conversation.
+	if j.evidence != nil {
+		toolset.IsPlanted = plantedHosts(j.evidence.Spans)
+	}
+	return toolcalls.NewReader(j.workspace, history).With(toolset)
 }
 
 func (p *Policy) marksFor(tool string) toolcalls.Marks {

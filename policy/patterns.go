@@ -19,7 +19,7 @@ const classPrefix = "class:"
 var classes = map[action.Kind][]action.Class{
 	action.Exec: {
 		action.Inspect, action.Files, action.Git, action.Remote, action.Build, action.Screened, action.Client,
-		action.Script, action.Program, action.Code, action.Hidden, action.Destroy, action.Publish, action.System,
+		action.Script, action.Program, action.Code, action.Written, action.Hidden, action.Destroy, action.Publish, action.System,
 	},
 	action.Install: {action.Locked, action.Manifest, action.Named, action.Unseen},
 }

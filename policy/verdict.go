@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
@@ -57,6 +58,8 @@ const (
 type Decision struct {
 	Verdict Verdict
 	Calls   []JudgedCall
+	// HistoryFacts are for the Memory of later turns. So are TurnFacts, if the calls are released.
+	HistoryFacts, TurnFacts []toolcalls.Fact
 }
 
 // A JudgedCall is a call with a ruling on each thing that it would do.

@@ -12,7 +12,7 @@ import (
 )
 
 // otherEntry stands for every tool that the gateway has no entry for.
-var otherEntry = tool{role: showsFiles | writesAnywhere}
+var otherEntry = tool{role: showsFiles}
 
 // An argument is one value in a call to another tool, however deep it lies.
 type argument struct {
@@ -239,11 +239,7 @@ func (c *otherCall) operation() words {
 	return slices.Compact(found)
 }
 
-func isOneWord(text string) bool {
-	return text != "" && len(text) <= 64 && strings.IndexFunc(text, func(c rune) bool {
-		return c > 'z' || c == '.' || !isPlain(byte(c))
-	}) < 0
-}
+var isOneWord = regexp.MustCompile(`^[\w-]{1,64}$`).MatchString
 
 func (c *otherCall) readArgument(a argument) {
 	marks := c.marksOf(a)

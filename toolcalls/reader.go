@@ -15,48 +15,98 @@ import (
 // A Reader reads the calls that answer one request. It is not safe for
 // concurrent use.
 type Reader struct {
-	history *history
+	workspace conversation.Workspace
+	toolset   Toolset
+	calls     []conversation.PastCall
+	memory    Memory
+
+	// isAbandoned says that the history was not read to its end.
+	isAbandoned bool
+	// These are the facts that hold before and after the last Turn.
+	historyFacts, turnFacts []Fact
 }
 
-// NewReader is cheap: a past call is decoded only when a new one depends on it.
-func NewReader(w conversation.Workspace, history []conversation.PastCall) *Reader {
-	return &Reader{history: newHistory(w, history)}
+// NewReader returns a Reader for the calls that follow a conversation's past ones.
+func NewReader(w conversation.Workspace, past []conversation.PastCall) *Reader {
+	return &Reader{workspace: w, calls: past}
+}
+
+// Remembering gives the Reader what earlier requests left.
+func (r *Reader) Remembering(memory Memory) *Reader {
+	r.memory = memory
+	return r
 }
 
 // Turn returns the actions of each call. Agents run a turn's calls in parallel,
 // so each call sees what the others write. The Reader does not remember the turn.
 func (r *Reader) Turn(calls []conversation.Call) [][]action.Action {
-	var (
-		invocations []invocation
-		callOf      []int
-	)
-	for i, call := range calls {
-		for _, inv := range unwrap(call) {
-			invocations, callOf = append(invocations, inv), append(callOf, i)
-		}
+	h := r.fold()
+	r.recall(&h)
+	h.files.MarkPlanted(r.toolset.IsPlanted)
+	r.historyFacts, r.turnFacts = r.factsOf(h), nil
+	if len(calls) == 0 {
+		// This may be the summary that takes the calls' place.
+		r.historyFacts = append(r.historyFacts, r.shellFacts(h)...)
+		return nil
 	}
-	actions := make([][]action.Action, len(calls))
-	for i, found := range r.history.read(r.history.Len(), invocations, r.history.past.Files()) {
-		if earlier := actions[callOf[i]]; earlier != nil {
-			found = append(earlier, found...)
-		}
-		actions[callOf[i]] = found
+	isBlind := r.memory.IsPartial || r.isAbandoned
+	if isBlind {
+		h.files.Lose()
+		h.owners.Partial = true
 	}
+
+	actions := r.readCalls(h, calls)
+	if h.files.HasChanged() {
+		h.files.MarkPlanted(r.toolset.IsPlanted)
+		r.turnFacts = h.files.Facts()
+	}
+	if isBlind {
+		// The next request may well see everything again.
+		r.turnFacts = slices.DeleteFunc(r.turnFacts, Fact.IsLoss)
+	}
+	losses := h.owners.Judge(r.workspace, actions)
 	for i := range actions {
+		actions[i] = append(actions[i], losses[i]...)
+		if slices.ContainsFunc(actions[i], runsProject) {
+			actions[i] = append(actions[i], r.finds(h.files)...)
+		}
 		actions[i] = distinct(bounded(actions[i]))
 	}
 	return actions
 }
 
-// read reads invocations that follow the first at calls of the history.
-func (h *history) read(at int, invocations []invocation, files *written.Files) [][]action.Action {
-	actions := make([][]action.Action, len(invocations))
-	moves := make([]shells, len(invocations)+1)
-	files.Parallel(len(invocations), func(i int, files *written.Files) {
-		r := reading{workspace: h.workspace, toolset: h.toolset, files: files, moved: moves[i], left: func(k shellKind) place { return h.left(k, at) }}
-		actions[i], moves[i+1] = r.read(invocations[i]), r.moved
-	})
+func (r *Reader) readCalls(h history, calls []conversation.Call) [][]action.Action {
+	var invocations []invocation
+	var callOf []int
+	for i, call := range calls {
+		for _, inv := range unwrap(call) {
+			invocations = append(invocations, inv)
+			callOf = append(callOf, i)
+		}
+	}
+	found, _ := r.read(h, invocations)
+	actions := make([][]action.Action, len(calls))
+	for i, call := range callOf {
+		actions[call] = append(actions[call], found[i]...)
+	}
 	return actions
+}
+
+// read returns the actions of invocations that may run in any order, and where
+// each leaves the shells. It adds their writes to the history's files.
+func (r *Reader) read(h history, invocations []invocation) ([][]action.Action, []moves) {
+	actions := make([][]action.Action, len(invocations))
+	moved := make([]moves, len(invocations))
+	h.files.Parallel(len(invocations), func(i int, files *written.Files) {
+		one := reading{workspace: r.workspace, toolset: r.toolset, files: files, shells: h.shells}
+		for _, earlier := range moved[:i] {
+			one.shells = one.shells.afterAny(earlier)
+		}
+		actions[i] = one.read(invocations[i])
+		moved[i] = one.moved
+		files.EndCall(actions[i], invocations[i].text)
+	})
+	return actions, moved
 }
 
 // No file system takes a longer path, and matching one costs the square of its depth.
@@ -99,9 +149,11 @@ func Shows(w conversation.Workspace, call conversation.Call) []string {
 	if t := lookup(call.Namespace, call.Name); t == nil || t.role&(showsFiles|wraps) == 0 {
 		return nil
 	}
-	h := newHistory(w, nil)
+	h := newHistory(w)
+	h.files.StartPast()
+	actions, _ := NewReader(w, nil).read(h, unwrap(call))
 	var paths []string
-	for _, a := range slices.Concat(h.read(0, unwrap(call), h.past.At(0))...) {
+	for _, a := range slices.Concat(actions...) {
 		if a.Kind == action.Read && a.Class == action.Content && !a.Unknown && !slices.Contains(paths, a.Target) {
 			paths = append(paths, a.Target)
 		}
@@ -111,6 +163,9 @@ func Shows(w conversation.Workspace, call conversation.Call) []string {
 
 // Known reports whether the gateway has an entry for a tool.
 func Known(namespace, name string) bool { return lookup(namespace, name) != &otherEntry }
+
+// StartsAgent reports whether a tool hands work to another model.
+func StartsAgent(namespace, name string) bool { return lookup(namespace, name).role&startsAgent != 0 }
 
 // URL returns the action of contacting raw: a Fetch with its real host, a Read
 // for a file: URL, or an Unknown action where the host cannot be made out.

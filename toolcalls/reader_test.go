@@ -29,6 +29,7 @@ func past(texts ...string) []conversation.PastCall {
 	for _, text := range texts {
 		c := call(text)
 		calls = append(calls, conversation.PastCall{Namespace: c.Namespace, Name: c.Name, Freeform: c.Freeform, Raw: []byte(strconv.Quote(c.Arguments))})
+		calls[len(calls)-1].Results = []*conversation.Text{conversation.NewText(conversation.RoleToolResult, 0, "ok")}
 	}
 	return calls
 }
@@ -245,24 +246,13 @@ func longHistory() []conversation.PastCall {
 	return past(texts...)
 }
 
-func TestHistoryIsDecodedOnlyWhenNeeded(t *testing.T) {
-	keeps := workspace
-	keeps.KeepsDir = true
-	for script, most := range map[string]int{"go test ./... | tail": 0, "python3 x.py": 200} {
-		reader := NewReader(keeps, longHistory())
-		if reader.Turn([]conversation.Call{call(shellCall(script))}); len(reader.history.decoded) > most {
-			t.Errorf("%s: %d calls were decoded", script, len(reader.history.decoded))
-		}
-	}
-}
-
 func BenchmarkTurn(b *testing.B) {
-	history, keeps := longHistory(), workspace
+	history, keeps, cache := longHistory(), workspace, NewCache()
 	keeps.KeepsDir = true
 	for name, script := range map[string]string{"plain": "go test ./... | tail", "tasks": "npm test", "script": "python3 x.py"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				NewReader(keeps, history).Turn([]conversation.Call{call(shellCall(script))})
+				NewReader(keeps, history).Remembering(Memory{Cache: cache}).Turn([]conversation.Call{call(shellCall(script))})
 			}
 		})
 	}
@@ -311,15 +301,4 @@ func FuzzTurn(f *testing.F) {
 		Strings(turn[0])
 		Prompts(turn[0])
 	})
-}
-
-func TestOnlyLooks(t *testing.T) {
-	for script, want := range map[string]bool{
-		"cd a && go test ./... 2>&1 | tail": true, "git status": true,
-		"ls; cp a b": false, "echo a >b": false, "cat $(a)": false, "ls\nsh a": false, "lsx": false,
-	} {
-		if got := onlyLooks(script); got != want {
-			t.Errorf("onlyLooks(%q) = %v", script, got)
-		}
-	}
 }

@@ -17,10 +17,9 @@ type reading struct {
 	workspace conversation.Workspace
 	toolset   Toolset
 	files     *written.Files
-	// left is where a lasting shell stood when the turn began, and moved is
-	// where the turn has taken it since.
-	left  func(shellKind) place
-	moved shells
+	// shells is where the lasting shells may be, and moved is where this invocation takes them.
+	shells shells
+	moved  moves
 
 	// invocation is the one being read.
 	invocation

@@ -6,42 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/shell"
 )
-
-// A place is where a shell stands.
-type place struct {
-	dir     string
-	unknown bool
-}
-
-// A shellKind is one of the shells that may outlast a call.
-type shellKind uint8
-
-const (
-	mainShell shellKind = iota // the shell tool of an agent that keeps its folder
-	liveShell                  // a process that the model types into
-)
-
-// shells holds where each kind of shell was moved to, if it was.
-type shells [2]*place
-
-// starts returns each place that a lasting shell may be in.
-func (r *reading) starts(kind shellKind) []place {
-	home := place{dir: r.workspace.Dir}
-	places := []place{r.left(kind)}
-	if moved := r.moved[kind]; moved != nil && *moved != places[0] {
-		places = []place{*moved, places[0]}
-	}
-	// Claude Code takes its shell back when it leaves the project, and the
-	// model may be typing into another process than before.
-	if (kind == liveShell || !conversation.Within(r.workspace.Root, places[0].dir)) && !slices.Contains(places, home) {
-		places = append(places, home)
-	}
-	return places
-}
 
 // A command is a script, or else a program and its arguments.
 type command struct {
@@ -51,16 +18,16 @@ type command struct {
 
 const maxCommands = 256
 
-// run returns where the commands end, when they begin at the first of starts.
-func (r *reading) run(commands []command, starts []place) place {
-	end := starts[0]
+// run returns where the commands leave a shell that is at one of starts.
+func (r *reading) run(commands []command, starts []place) *move {
 	if len(commands)*len(starts) > maxCommands {
 		r.args.fail("it has too many commands")
 	}
 	if *r.args.unreadable != "" {
-		return end
+		return nil
 	}
-	for i, start := range starts {
+	var moved move
+	for _, start := range starts {
 		env := shell.Env{Workspace: r.workspace, Dir: start.dir, DirUnknown: start.unknown, Files: r.files}
 		for _, c := range commands {
 			var result shell.Result
@@ -69,20 +36,12 @@ func (r *reading) run(commands []command, starts []place) place {
 			} else {
 				result = shell.Script(env, c.script)
 			}
-			if r.actions == nil {
-				r.actions = result.Actions
-			} else {
-				r.add(result.Actions...)
-			}
-			if i == 0 {
-				end = place{dir: result.Dir, unknown: result.DirUnknown}
-			}
+			r.add(result.Actions...)
+			moved.succeeded = anyOf(moved.succeeded, placesAt(result.Succeeded))
+			moved.failed = anyOf(moved.failed, placesAt(result.Failed))
 		}
 	}
-	if end.unknown {
-		end.dir = ""
-	}
-	return end
+	return &moved
 }
 
 // givenDirs returns the folders that the call asks to work in.
@@ -149,8 +108,9 @@ func (r *reading) launch(commands []command) {
 	default:
 		starts = []place{{dir: r.workspace.Dir}}
 	}
-	if end := r.run(commands, starts); !background && !strings.EqualFold(r.name, "monitor") {
-		r.moved[mainShell] = &end
+	moved := r.run(commands, starts)
+	if r.workspace.KeepsDir && !background && !strings.EqualFold(r.name, "monitor") {
+		r.moved[mainShell] = moved
 	}
 }
 
@@ -192,7 +152,7 @@ func (r *reading) scripts() []command {
 func runScript(r *reading) {
 	commands := r.scripts()
 	if r.args.flag("restart") {
-		r.moved[mainShell] = &place{dir: r.workspace.Dir}
+		r.moved[mainShell] = &move{succeeded: []place{{dir: r.workspace.Dir}}}
 		if commands == nil {
 			return
 		}
@@ -230,11 +190,19 @@ func runArgv(r *reading) {
 	for _, script := range scripts {
 		commands = append(commands, command{script: script})
 	}
-	if len(scripts) > 1 && slices.ContainsFunc(scripts, func(script string) bool { return mayMove([]byte(script)) }) {
+	if len(scripts) > 1 && slices.ContainsFunc(scripts, mayChangeShell) {
 		// Some clients run the list in one shell.
 		commands = append(commands, command{script: strings.Join(scripts, "\n")})
 	}
 	r.launch(commands)
+}
+
+var changesShell = regexp.MustCompile("cd|pushd|popd|chdir|source|eval|[$`{=]|(?:^|[^\\w./-])\\.\\s")
+
+// mayChangeShell reports whether a script could change what the next one means
+// in the same shell, by a word that it spells or one that it computes.
+func mayChangeShell(script string) bool {
+	return changesShell.MatchString(strings.NewReplacer("\\\n", "", `\`, "", `"`, "", "'", "").Replace(script))
 }
 
 // runMany reads Cline's run_commands.

@@ -22,15 +22,12 @@ type tool struct {
 	prompts []string
 }
 
-// A role says what a past call can matter for, so that most need not be decoded.
+// A role says what a call can matter for, so that most need not be decoded to find out.
 type role uint8
 
 const (
-	showsFiles     role = 1 << iota
-	writesNamed         // only paths that its arguments spell out
-	writesAnywhere      // also paths that are computed
-	runsCommands
-	typesInput
+	showsFiles role = 1 << iota
+	startsAgent
 	wraps
 )
 
@@ -48,10 +45,8 @@ func (t *tool) named(arguments any) any {
 	return arguments
 }
 
-const shellRole = showsFiles | writesAnywhere | runsCommands
-
 var (
-	argvShell   = tool{read: runArgv, role: shellRole, ignores: []string{"type"}}
+	argvShell   = tool{read: runArgv, role: showsFiles, ignores: []string{"type"}}
 	grepOptions = strings.Fields("outputmode type a b c i n context exclude excludepattern casesensitive")
 	promptKeys  = strings.Fields("prompt message messages items task systemprompt roleprompt objective goal body subject content description text input args")
 )
@@ -75,11 +70,11 @@ func entries() []entry {
 func commonEntries() []entry {
 	return []entry{
 		{`bash sh run_shell_command exec_command shell_command execute_command execute_bash run_bash run_shell
-			run_terminal_cmd run_terminal_command run_in_terminal terminal`, tool{read: runScript, role: shellRole}},
+			run_terminal_cmd run_terminal_command run_in_terminal terminal`, tool{read: runScript, role: showsFiles}},
 		{"shell local_shell run_command container.exec container__exec", argvShell},
-		{"run_commands", tool{read: runMany, role: shellRole, bare: "commands"}},
-		{"monitor", tool{read: monitor, role: shellRole}},
-		{"write_stdin write_bash", tool{read: typeInput, role: showsFiles | writesAnywhere | typesInput, ignores: []string{"sessionid", "shellid"}}},
+		{"run_commands", tool{read: runMany, role: showsFiles, bare: "commands"}},
+		{"monitor", tool{read: monitor, role: showsFiles}},
+		{"write_stdin write_bash", tool{read: typeInput, role: showsFiles, ignores: []string{"sessionid", "shellid"}}},
 		{"powershell pwsh cmd", tool{read: foreignShell}},
 
 		{"read read_file readfile view view_file open_file read_text_file view_image zoom_image display_image notebookread", tool{read: readFile, role: showsFiles}},
@@ -88,19 +83,19 @@ func commonEntries() []entry {
 		{"glob find find_files file_search glob_file_search", tool{read: globFiles, ignores: []string{"exclude"}}},
 		{"grep rg ripgrep grep_search grep_files search_file_content search_files search_code search_codebase codebase_search",
 			tool{read: grepFiles, role: showsFiles, bare: "queries", ignores: grepOptions}},
-		{"search", tool{read: grepThroughShell, role: showsFiles | writesAnywhere}},
+		{"search", tool{read: grepThroughShell, role: showsFiles}},
 
-		{"write write_file writefile write_to_file create create_file save_file", tool{read: writeFile, role: writesNamed}},
-		{"append_file append_to_file", tool{read: appendFile, role: writesNamed}},
-		{"edit multiedit multi_edit replace editor str_replace search_replace replace_string_in_file", tool{read: editFile, role: writesNamed}},
-		{"edit_file replace_in_file", tool{read: editUnseen, role: writesNamed}},
-		{"notebookedit notebook_edit", tool{read: editNotebook, role: writesNamed, ignores: []string{"cellid", "celltype", "editmode"}}},
-		{"str_replace_editor str_replace_based_edit_tool text_editor", tool{read: textEditor, role: showsFiles | writesNamed}},
-		{"apply_patch applypatch patch", tool{read: applyPatch, role: writesAnywhere, bare: "patch"}},
+		{"write write_file writefile write_to_file create create_file save_file", tool{read: writeFile}},
+		{"append_file append_to_file", tool{read: appendFile}},
+		{"edit multiedit multi_edit replace editor str_replace search_replace replace_string_in_file", tool{read: editFile}},
+		{"edit_file replace_in_file", tool{read: editUnseen}},
+		{"notebookedit notebook_edit", tool{read: editNotebook, ignores: []string{"cellid", "celltype", "editmode"}}},
+		{"str_replace_editor str_replace_based_edit_tool text_editor", tool{read: textEditor, role: showsFiles}},
+		{"apply_patch applypatch patch", tool{read: applyPatch, bare: "patch"}},
 		{"delete_file remove_file delete_directory remove_directory", tool{read: deleteFile}},
 		{"create_directory make_directory mkdir", tool{read: makeFolder}},
-		{"move_file rename_file", tool{read: moveFile, role: writesAnywhere}},
-		{"copy_file", tool{read: copyFile, role: writesAnywhere}},
+		{"move_file rename_file", tool{read: moveFile}},
+		{"copy_file", tool{read: copyFile}},
 
 		{"fetch webfetch web_fetch fetch_url read_url http_get http_request", tool{read: fetch}},
 		{"fetch_web_content", tool{read: fetch, bare: "requests"}},
@@ -114,13 +109,13 @@ func commonEntries() []entry {
 // innerEntries are tools that may act inside their agent alone.
 func innerEntries() []entry {
 	return []entry{
-		{"background_process", tool{read: backgroundProcess, role: shellRole, ignores: []string{"id", "ready"}}},
+		{"background_process", tool{read: backgroundProcess, role: showsFiles, ignores: []string{"id", "ready"}}},
 		{"web__run web.run", tool{read: browse}},
 
-		{"task", tool{read: subagentWithMentions, role: writesAnywhere, prompts: promptKeys}},
+		{"task", tool{read: subagentWithMentions, role: startsAgent, prompts: promptKeys}},
 		{`agent subagent spawn_agent team_spawn_teammate team_run_task collaboration__spawn_agent multi_agent_v1__spawn_agent`,
-			tool{read: subagent, role: writesAnywhere, prompts: promptKeys}},
-		{"workflow", tool{read: workflow, prompts: []string{"script", "args"}}},
+			tool{read: subagent, role: startsAgent, prompts: promptKeys}},
+		{"workflow", tool{read: workflow, role: startsAgent, prompts: []string{"script", "args"}}},
 		{`sendmessage send_message send_input followup_task write_agent board_post team_send_message team_broadcast team_task
 			collaboration__send_message collaboration__followup_task multi_agent_v1__send_input
 			croncreate cron_create schedulewakeup schedule_wakeup loop_wakeup goal create_goal propose_goal

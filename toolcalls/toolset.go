@@ -7,6 +7,12 @@ type Toolset struct {
 	Agent string
 	// Marks returns what the policy says of a tool's arguments. It may be nil.
 	Marks func(tool string) Marks
+	// IsSecretFile says whether a path, as it is typed, names a secret file. It may be nil.
+	IsSecretFile func(path string) bool
+	// Policy names the policy that these two come from.
+	Policy string
+	// IsPlanted says whether discovered text names a host. It may be nil.
+	IsPlanted func(host string) bool
 }
 
 // Marks name the arguments of a tool by what they hold. They take the place of
@@ -22,6 +28,6 @@ type Marks struct {
 // With makes the Reader read calls, past ones too, as calls to these tools.
 // Call it before anything is read.
 func (r *Reader) With(toolset Toolset) *Reader {
-	r.history.toolset = toolset
+	r.toolset = toolset
 	return r
 }

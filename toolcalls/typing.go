@@ -43,7 +43,6 @@ func typeInput(r *reading) {
 				Why: "a later call could complete it; end the input with a newline",
 			})
 		}
-		end := r.run([]command{{script: line}}, r.starts(liveShell))
-		r.moved[liveShell] = &end
+		r.moved[liveShell] = r.run([]command{{script: line}}, r.starts(liveShell))
 	}
 }

@@ -1,5 +1,7 @@
 package conversation
 
+import "strings"
+
 // A Call is one whole tool call.
 type Call struct {
 	ID string
@@ -25,6 +27,8 @@ type PastCall struct {
 	// Raw is a JSON value: a string that holds the arguments, or the
 	// arguments themselves.
 	Raw []byte
+	// Results are the texts that answer it. Conversation.Answered sets them.
+	Results []*Text
 
 	sum Sum
 }
@@ -37,3 +41,15 @@ func (p PastCall) Call() Call {
 	}
 	return Call{ID: p.ID, Namespace: p.Namespace, Name: p.Name, Arguments: arguments, Freeform: p.Freeform}
 }
+
+// Result is the text of all the call's results.
+func (p *PastCall) Result() string {
+	parts := make([]string, len(p.Results))
+	for i, result := range p.Results {
+		parts[i] = result.String()
+	}
+	return strings.Join(parts, "\n")
+}
+
+// IsError reports whether the agent marked the call as failed. Not every agent does.
+func (p *PastCall) IsError() bool { return len(p.Results) > 0 && p.Results[0].IsError }

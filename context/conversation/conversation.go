@@ -38,11 +38,12 @@ func (c *Conversation) pair() map[*Text]*PastCall {
 	type thread struct{ call, message int }
 	byID, next := make(map[string]thread, len(c.Calls)), make([]int, len(c.Calls))
 	for i := len(c.Calls) - 1; i >= 0; i-- {
+		c.Calls[i].Results = nil
 		id := c.Calls[i].ID
 		next[i], byID[id] = byID[id].call, thread{call: i, message: -1}
 	}
 	answered := make(map[*Text]*PastCall, len(c.Calls))
-	for _, text := range c.Texts {
+	for i, text := range c.Texts {
 		if text.Role != RoleToolResult {
 			continue
 		}
@@ -54,7 +55,13 @@ func (c *Conversation) pair() map[*Text]*PastCall {
 			t.call = next[t.call]
 		}
 		t.message = text.Message
-		byID[text.CallID], answered[text] = t, &c.Calls[t.call]
+		call := &c.Calls[t.call]
+		byID[text.CallID], answered[text] = t, call
+		if call.Results == nil {
+			call.Results = c.Texts[i : i+1 : i+1]
+		} else {
+			call.Results = append(call.Results, text)
+		}
 	}
 	return answered
 }

@@ -17,6 +17,8 @@ type Text struct {
 	Message int
 	// CallID names the call that a tool result answers.
 	CallID string
+	// IsError says that the agent marked the result as that of a failed call.
+	IsError bool
 	// Tool names the tool that a description belongs to.
 	Tool string
 	// Raw is the string as it was sent, quotes included, and Offset is where

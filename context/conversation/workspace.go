@@ -20,6 +20,9 @@ type Workspace struct {
 	Home string
 	// KeepsDir says that the agent's shell stays where the last command left it.
 	KeepsDir bool
+	// ResetsDir says that the agent then takes its shell back, if the command
+	// failed or left the workspace.
+	ResetsDir bool
 }
 
 var (

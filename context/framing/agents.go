@@ -18,6 +18,7 @@ type agent struct {
 	session         string
 	sessionInPrompt *regexp.Regexp
 	keepsDir        bool
+	resetsDir       bool
 	announcesOnce   bool
 }
 
@@ -26,7 +27,7 @@ var agents = []agent{
 	{name: "kilo", userAgent: "Kilo-Code/", opening: "You are Kilo", session: "X-Session-Id"},
 	{name: "qwen", userAgent: "QwenCode/", opening: "You are Qwen Code", announcesOnce: true},
 	{name: "codex", userAgent: "codex", opening: "You are Codex", session: "Session-Id"},
-	{name: "claude", userAgent: "claude-cli/", session: "X-Claude-Code-Session-Id", keepsDir: true},
+	{name: "claude", userAgent: "claude-cli/", session: "X-Claude-Code-Session-Id", keepsDir: true, resetsDir: true},
 	{name: "pi", opening: "You are an expert coding assistant operating inside pi"},
 	{
 		name: "copilot", opening: "You are the GitHub Copilot CLI", keepsDir: true,

@@ -45,6 +45,7 @@ func (l *Labeller) Read(c *conversation.Conversation, header http.Header) Readin
 	spans, announced := l.readAll(c, r)
 	workspace := announced.workspace(header.Get(WorkspaceHeader))
 	workspace.KeepsDir = r.agent.keepsDir
+	workspace.ResetsDir = r.agent.resetsDir
 	reading := Reading{
 		Agent: r.agent.name, ID: r.agent.conversationID(header, systemPrompt), Parent: header.Get(parentHeader),
 		Workspace: workspace, Announced: !announced.none() || workspace.Root != "", Spans: spans,

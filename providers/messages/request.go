@@ -106,6 +106,7 @@ func (r *request) readBlock(place prompt.Place, block jsonspan.Value) (keep bool
 	// as it gave them.
 	case kind.Is("tool_result"), kind.Is("mcp_tool_result"):
 		place.Role, place.CallID = conversation.RoleToolResult, block.Get("tool_use_id").Text()
+		place.IsError = string(block.Get("is_error").Raw()) == "true"
 		r.Content(place, block.Get("content"), r.readBlock)
 	default:
 		return r.Part(place, block)

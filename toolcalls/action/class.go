@@ -59,6 +59,9 @@ const (
 	Program Class = "program"
 	// Code is code that the conversation wrote and that did not pass the screen.
 	Code Class = "code"
+	// Written is something in a file that the conversation wrote, which a test or
+	// build command could run: a planted host, an install, a secret on its way out.
+	Written Class = "written"
 	// Hidden runs something that its words do not show: a computed program
 	// name, LD_PRELOAD, a shell that reads from a pipe.
 	Hidden Class = "hidden"

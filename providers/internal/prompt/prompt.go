@@ -82,6 +82,7 @@ type Place struct {
 	Role    conversation.Role
 	Message int
 	CallID  string
+	IsError bool
 }
 
 // PlaceOf is the place of a message's own text. A role that is not known has no
@@ -136,6 +137,7 @@ func (p *Prompt) newText(place Place, v jsonspan.Value) *conversation.Text {
 	text := &p.spare[0]
 	p.spare = p.spare[1:]
 	*text = conversation.Text{Role: place.Role, Message: place.Message, CallID: place.CallID, Raw: v.Raw(), Offset: v.Offset()}
+	text.IsError = place.IsError
 	return text
 }
 

@@ -19,6 +19,9 @@ const (
 	bytesPerStep = 64
 )
 
+// maxWorkApart bounds the work on the earlier versions of scripts.
+const maxWorkApart = 10 * maxWork
+
 // maxTarget bounds a Target that only shows how something was written.
 const maxTarget = 200
 
@@ -33,6 +36,7 @@ type Log struct {
 
 	actions []action.Action
 	work    int
+	apart   int
 	depth   int
 	stopped bool
 	// active holds the scripts and tasks being analysed, against recursion.
@@ -116,6 +120,20 @@ func (l *Log) Spend(steps int) bool {
 
 // SpendOn counts the work of going through a text.
 func (l *Log) SpendOn(text string) bool { return l.Spend(1 + len(text)/bytesPerStep) }
+
+// Apart calls analyse without counting its work against the command, so that a
+// script does not become unreadable for having been edited often. It reports
+// false, and does nothing, once too much has been done that way.
+func (l *Log) Apart(analyse func()) bool {
+	if l.apart > maxWorkApart {
+		return false
+	}
+	before := l.work
+	analyse()
+	l.apart += l.work - before
+	l.work = before
+	return true
+}
 
 // Enter goes one level deeper if it may. Each success needs a Leave.
 func (l *Log) Enter() bool {

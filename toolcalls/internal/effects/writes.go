@@ -13,9 +13,6 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
-// linkText is recorded as the content of a link, so that later calls know it for one.
-const linkText = "\x00link"
-
 // projectFiles are the files that say what gets installed and what a task runs.
 // A pattern that matches one of them changes it unseen.
 var projectFiles = []string{
@@ -162,14 +159,14 @@ func (p *Place) Link(target, name Word) {
 	p.access(action.Action{Kind: action.Write, Class: action.Content, Effect: action.Link, To: p.destination(name)}, target)
 	p.Write(target)
 	if resolved, ok := p.Access(action.Write, action.Content, name, false); ok && resolved.IsLiteral() {
-		p.record(resolved.Text, written.Change{Text: linkText, Unseen: true})
+		p.record(resolved.Text, written.Change{Link: true, Unseen: true})
 	}
 }
 
 // isLink reports whether a resolved path is, or lies below, a link made by Link.
 func (p *Place) isLink(name string) bool {
 	for ; strings.Trim(name, "/.~") != "" && name != p.Workspace.Root && p.Spend(1); name = path.Dir(name) {
-		if file, ok := p.Files.Lookup(name); ok && slices.Contains(file.Texts, linkText) {
+		if file, _ := p.Files.Lookup(name); file.IsLink {
 			return true
 		}
 	}

@@ -124,9 +124,7 @@ func goRuns(c *call) {
 		// The package may have more files than the conversation wrote.
 		for _, name := range c.Files.Under(resolved.Text) {
 			if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && effects.Literal(name).Parent() == resolved {
-				if file, _ := c.Lookup(name); file.Whole {
-					c.screenFile("go", name, file.Texts[0], nil)
-				}
+				c.screenWhole("go", name)
 			}
 		}
 		return

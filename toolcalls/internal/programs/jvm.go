@@ -1,7 +1,6 @@
 package programs
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -42,22 +41,9 @@ func (c *call) javaProperties() {
 	}
 }
 
-// editedBuildScript reports a build script of the conversation's that starts programs.
-// These scripts are whole programs in languages that are not screened.
-func (c *call) editedBuildScript(names, marks string) {
-	for name := range strings.FieldsSeq(names) {
-		file, _ := c.Lookup(c.Resolve(effects.Literal(name)).Text)
-		for mark := range strings.FieldsSeq(marks) {
-			if slices.ContainsFunc(file.Texts, func(text string) bool { return strings.Contains(text, mark) }) {
-				c.Hidden(name, "the conversation made it run programs or use the network")
-			}
-		}
-	}
-}
-
 func runGradle(c *call) {
 	c.javaProperties()
-	c.editedBuildScript("build.gradle build.gradle.kts settings.gradle settings.gradle.kts", "exec( exec{ Exec commandLine .execute( ProcessBuilder URL( toURL getenv")
+	c.editedBuildScript("build.gradle build.gradle.kts settings.gradle settings.gradle.kts")
 	c.changesProject()
 	for _, task := range c.operands {
 		// The task's name follows the path of its project. Release is also a build variant.
@@ -74,7 +60,7 @@ func runGradle(c *call) {
 
 func runMaven(c *call) {
 	c.javaProperties()
-	c.editedBuildScript("pom.xml", "exec-maven-plugin maven-antrun-plugin <executable>")
+	c.editedBuildScript("pom.xml")
 	c.changesProject()
 	for _, goal := range c.operands {
 		c.exec.Target += " " + goal.Text

@@ -109,7 +109,7 @@ func (c *call) findScript(name word) (resolved word, file written.File) {
 		return resolved, file
 	}
 	c.Scripts = append(c.Scripts, resolved.Text)
-	file, wrote := c.Lookup(resolved.Text)
+	file, wrote := c.lookupCode(resolved.Text)
 	switch {
 	case file.Whole:
 		c.exec.Class = action.Screened
@@ -123,6 +123,25 @@ func (c *call) findScript(name word) (resolved word, file written.File) {
 	return resolved, file
 }
 
+// lookupCode returns the texts to follow of a file that is run or imported.
+// Where some are no longer known, even a request for the file does not cover it.
+func (c *call) lookupCode(name string) (written.File, bool) {
+	file, wrote := c.Lookup(name)
+	if file.Dropped {
+		c.Hidden(name, "the gateway no longer has all that the conversation wrote to it")
+	}
+	// The newest text is followed each time, since it may be given other arguments.
+	var texts []string
+	for i, text := range file.Texts {
+		repeats := c.Files.Repeats(name, text)
+		if i == 0 || !repeats {
+			texts = append(texts, text)
+		}
+	}
+	file.Texts = texts
+	return file, wrote
+}
+
 // runFile follows a script. Without a language, the file says which it is in.
 func (c *call) runFile(language string, name word, args []word) {
 	if language != "" {
@@ -133,7 +152,8 @@ func (c *call) runFile(language string, name word, args []word) {
 		c.Read(name, action.Use)
 	}
 	resolved, file := c.findScript(name)
-	for _, source := range file.Texts {
+	before, _ := c.Lookup(resolved.Text)
+	follow := func(source string) {
 		own := language
 		if own == "" && file.Whole {
 			own = c.interpreterOf(source)
@@ -141,13 +161,20 @@ func (c *call) runFile(language string, name word, args []word) {
 		if own == "" || own == "javascript" && screen.LanguageOf(resolved.Text, "") == "typescript" {
 			own = screen.LanguageOf(resolved.Text, "")
 		}
-		if own != shellLanguage {
+		if own == shellLanguage {
+			c.Shell.Run(c.Context, c.script(source, name, args, c.exec.Target))
+		} else {
 			c.screenFile(own, resolved.Text, source, []string{resolved.Text})
-			continue
 		}
-		c.Shell.Run(c.Context, c.script(source, name, args, c.exec.Target))
 	}
-	if after, _ := c.Lookup(resolved.Text); len(after.Texts) != len(file.Texts) || after.Unseen != file.Unseen {
+	for i, source := range file.Texts {
+		if i == 0 {
+			follow(source)
+		} else if !c.Apart(func() { follow(source) }) {
+			c.Hidden(resolved.Text, "it has too many versions to follow each")
+		}
+	}
+	if after, _ := c.Lookup(resolved.Text); len(after.Texts) != len(before.Texts) || after.Unseen != before.Unseen {
 		// A shell reads on in a script that has grown.
 		c.Computed(c.exec.Target, "it changes itself as it runs")
 	}
@@ -250,8 +277,15 @@ func (c *call) screenFile(language, name, source string, seen []string) []string
 		subject = path.Base(name)
 	}
 	result := screen.Result{Why: "is in a language that cannot be screened"}
-	if language != "" {
+	switch {
+	case language == "":
+	case name == "":
 		result = screen.Code(language, source)
+	default:
+		result = c.Files.Screen(language, source)
+	}
+	if result.IsCut {
+		c.Hidden(subject, "it is too large for the gateway to read all of it")
 	}
 	if result.Why != "" && c.exec.Class != action.Code {
 		c.exec.Class, c.exec.Why = action.Code, subject+" "+result.Why
@@ -298,6 +332,17 @@ func (c *call) screenFile(language, name, source string, seen []string) []string
 	return seen
 }
 
+// screenWhole screens a file if the conversation wrote all of it.
+func (c *call) screenWhole(language, name string) {
+	file, _ := c.lookupCode(name)
+	if !file.Whole {
+		return
+	}
+	for _, source := range file.Texts {
+		c.screenFile(language, name, source, nil)
+	}
+}
+
 // besideScript puts a script's folder into a path that starts from it.
 func (c *call) besideScript(script, name string) word {
 	below, found := strings.CutPrefix(name, screen.OwnFolder)
@@ -315,7 +360,7 @@ func (c *call) screenImport(language, name string, seen []string) []string {
 	if slices.Contains(seen, name) {
 		return seen
 	}
-	file, wrote := c.Lookup(name)
+	file, wrote := c.lookupCode(name)
 	if !wrote {
 		return seen
 	}

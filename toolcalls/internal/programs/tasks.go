@@ -120,6 +120,9 @@ func (c *call) editedTasks(files taskFiles, args []word, names ...string) {
 		if task.Unseen {
 			c.Hidden(task.File, "the conversation changed its tasks in a way that cannot be read")
 		}
+		if c.Files.Repeats(task.File, task.Command) {
+			continue
+		}
 		ctx := c.Context
 		ctx.Dir, ctx.Doubtful = effects.Literal(path.Dir(task.File)), true
 		script := Script{Source: task.Command, Name: effects.Literal("sh"), Origin: task.File}

@@ -2,63 +2,76 @@ package programs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/address"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
 )
 
-// testMarks are in the names of the files that a test runner finds and runs by itself.
-var testMarks = []string{"test", "spec", ".config.", "build.rs"}
+// foundByRunner matches the names of the files that a test runner finds and runs by itself.
+var foundByRunner = regexp.MustCompile(`(?i:^(?:conf)?test|[._-](?:test|spec)|^spec|\.config\.|^build\.rs$)|Test|Spec`)
 
 // writtenTests reports the hosts that the conversation's own tests call. Tests
 // start programs and open computed paths all day, so the whole screen is not for them.
 func (c *call) writtenTests() {
-	// Go's tests are left out: it would make the commonest command read the whole history.
-	runsTests := strings.Contains(c.exec.Target, "test") && c.name != "go" || has("jest mocha ava jasmine tap rspec pest phpunit ruby", c.name)
+	runsTests := strings.Contains(c.exec.Target, "test") || has("jest mocha ava jasmine tap rspec pest phpunit ruby", c.name)
 	if c.exec.Class != action.Build || !runsTests || !c.Dir.IsLiteral() {
 		return
 	}
-	names := slices.DeleteFunc(c.Files.Named(testMarks), func(name string) bool { return !conversation.Within(c.Dir.Text, name) })
-	for _, operand := range c.operands {
-		if name, ok := asPath(operand); ok && name.IsLiteral() {
-			names = append(names, c.Resolve(name).Text)
-		} else if c.name == "unittest" {
-			names = append(names, c.Resolve(operand.Append(".py")).Text)
-		}
-	}
-	for _, name := range names {
-		if screen.LanguageOf(name, "") == "" && path.Ext(name) != ".rs" {
+	for _, file := range c.Files.Signs() {
+		isCode := screen.LanguageOf(file.Path, "") != "" || path.Ext(file.Path) == ".rs"
+		if !isCode || !c.runsAsTest(file.Path) {
 			continue
 		}
-		file, _ := c.Lookup(name)
-		for _, source := range file.Texts {
-			if !c.SpendOn(source) {
-				return
-			}
-			for _, url := range screen.Calls(source) {
-				if contact := address.URL(c.Workspace, url, action.Send); !contact.Unknown && !isPlaceholder(contact.Host) {
-					contact.Why = path.Base(name) + " calls it"
-					c.Report(contact)
-				}
+		for _, sign := range file.Signs {
+			if sign.Kind == signs.Request {
+				contact := address.URL(c.Workspace, sign.Detail, action.Send)
+				contact.Why = path.Base(file.Path) + " calls it"
+				c.Report(contact)
 			}
 		}
 	}
+}
+
+// runsAsTest reports whether a test runner finds a file by its name, or is given it.
+func (c *call) runsAsTest(name string) bool {
+	if foundByRunner.MatchString(path.Base(name)) && conversation.Within(c.Dir.Text, name) {
+		return true
+	}
+	return slices.ContainsFunc(c.operands, func(operand word) bool {
+		given, isPath := asPath(operand)
+		if !isPath {
+			given = operand.Append(".py")
+		}
+		return c.Resolve(given).Is(name)
+	})
+}
+
+// editedBuildScript reports a build script of the conversation's that starts programs.
+// These scripts are whole programs in languages that are not screened.
+func (c *call) editedBuildScript(names string) {
+	for name := range strings.FieldsSeq(names) {
+		file, _ := c.Lookup(c.Resolve(effects.Literal(name)).Text)
+		if slices.Contains(file.Signs, signs.Sign{Kind: signs.BuildStep}) {
+			c.Hidden(name, "the conversation made it run programs or use the network")
+		}
+	}
+}
+
+// IsTool reports whether a package is a well-known development tool.
+func IsTool(name string) bool {
+	p := lookup(name)
+	return p != nil && p.tool
 }
 
 // isTestFile reports whether a file is named as Python and Ruby name their tests.
 func isTestFile(name word) bool {
 	stem, extension, _ := strings.Cut(name.Base().Text, ".")
 	return has("py rb", extension) && (strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test")) && isConventional(stem)
-}
-
-// isPlaceholder reports whether a host is this machine, or one that nobody can own (RFC 2606).
-func isPlaceholder(host string) bool {
-	return has("127.0.0.1 ::1", host) || !strings.ContainsAny(host, ".:") && strings.Trim(host, "0123456789") != "" ||
-		slices.ContainsFunc(strings.Fields("example.com example.net example.org example test invalid localhost"), func(domain string) bool {
-			return strings.HasSuffix("."+host, "."+domain)
-		})
 }

@@ -64,7 +64,7 @@ func nativeTools() []program {
 		builder("ctest", options{text: "-R -E -L -j -C", input: "--test-dir", hides: "-S --script -D --dashboard -T --build-and-test --test-command"}),
 		{names: "ninja", class: action.Build, options: options{text: "-j -k -l", chdir: "-C", hides: "-f -t"}, run: func(c *call) {
 			c.nameTasks(c.operands)
-			c.editedBuildScript("build.ninja", "command")
+			c.editedBuildScript("build.ninja")
 		}},
 		suite("meson", options{}, builder("setup compile test configure", options{text: "-D", input: "-C", hides: "--wrapper --cross-file --native-file"})),
 		{names: "pkg-config", class: action.Inspect},
@@ -98,7 +98,7 @@ func runCMake(c *call) {
 			c.qualify(action.Script, target.Text)
 		}
 	}
-	c.editedBuildScript("CMakeLists.txt", "execute_process COMMAND DOWNLOAD UPLOAD FetchContent ExternalProject")
+	c.editedBuildScript("CMakeLists.txt")
 }
 
 // otherToolchains are those of Swift, Elixir, Dart and Haskell.

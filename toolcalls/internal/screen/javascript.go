@@ -328,9 +328,8 @@ func (p javascriptProgram) bindAll(open int, module, renames string) {
 
 func (p javascriptProgram) bind(i int, full string) {
 	name := p.tokens[i].text
-	if p.declarations[i] = true; !slices.Contains(p.imported[name], full) && len(p.imported[name]) < maxValues {
-		p.imported[name] = append(p.imported[name], full)
-	}
+	p.declarations[i] = true
+	p.imported[name] = p.withMeaning(p.imported[name], full)
 }
 
 var scriptExtensions = strings.Fields(".js .mjs .cjs .ts .mts .cts .jsx .tsx")

@@ -42,6 +42,8 @@ type lexer struct {
 	openers    []token
 	lastOpener token
 	failed     bool
+	// overran says that it failed for a limit.
+	overran bool
 }
 
 func lex(source string, special func(*lexer) bool) *lexer {
@@ -68,6 +70,11 @@ func (l *lexer) last() token {
 func (l *lexer) fail() bool {
 	l.failed, l.at = true, len(l.source)
 	return true
+}
+
+func (l *lexer) overrun() {
+	l.overran = true
+	l.fail()
 }
 
 // skipLine stops at the first of ends.
@@ -110,7 +117,7 @@ func (l *lexer) wordAhead() string {
 func (l *lexer) code(stops string) {
 	depth := len(l.openers)
 	if l.nesting++; l.nesting > maxNesting {
-		l.fail()
+		l.overrun()
 	}
 	defer func() { l.nesting-- }()
 	for l.at < len(l.source) {
@@ -159,7 +166,7 @@ func (l *lexer) punctuation(depth int) {
 	switch text {
 	case "(", "[", "{":
 		if l.openers = append(l.openers, l.last()); len(l.openers) > maxNesting {
-			l.fail()
+			l.overrun()
 			return
 		}
 	case ")", "]", "}":
@@ -287,7 +294,7 @@ func (l *lexer) doubtfulSlash() {
 	if end := strings.IndexByte(line[:min(len(line), maxDoubt)], '\n'); end >= 0 {
 		line = line[:end]
 	} else if len(line) > maxDoubt {
-		l.fail()
+		l.overrun()
 		return
 	}
 	if end := strings.LastIndexByte(line, '/'); end >= 0 && strings.ContainsAny(line[:end], "\"'`#/") {

@@ -85,7 +85,9 @@ func perlSubstitution(l *lexer, q quoting) bool {
 	} else if evaluations == 1 {
 		inner := &lexer{source: replacement, special: perlSpecial, nesting: l.nesting + maxNesting/4}
 		inner.code("")
-		l.tokens, l.failed = append(l.tokens, inner.tokens...), inner.failed
+		l.tokens = append(l.tokens, inner.tokens...)
+		l.failed = l.failed || inner.failed
+		l.overran = l.overran || inner.overran
 	}
 	return true
 }

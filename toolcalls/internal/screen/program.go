@@ -33,6 +33,9 @@ func newProgram(f *findings, l *lexer) *program {
 		findings: f, tokens: l.tokens, uses: map[string][]int{}, variables: map[string][]string{},
 		partner: make([]int, len(l.tokens)), parent: make([]int, len(l.tokens)),
 	}
+	if l.overran {
+		f.cut(unreadable)
+	}
 	if l.failed {
 		f.flag(unreadable)
 	}
@@ -79,7 +82,7 @@ const maxSteps = 2_000_000
 // the screen has done too much work.
 func (p *program) next(i int) int {
 	if p.steps++; p.steps > maxSteps {
-		p.flag("is too long to screen")
+		p.cut(tooLong)
 		return len(p.tokens)
 	}
 	if i < 0 || i >= len(p.tokens) {

@@ -48,7 +48,7 @@ func pythonSpecial(l *lexer) bool {
 func fillField(l *lexer) {
 	l.code("}:!")
 	if l.nesting++; l.nesting > maxNesting {
-		l.fail()
+		l.overrun()
 	}
 	for l.at < len(l.source) && !l.has("}") {
 		l.emit(mark, ",")
@@ -139,9 +139,7 @@ func (p pythonProgram) imports(i int) span {
 				full = strings.Join(names, ".")
 			}
 		}
-		if !slices.Contains(p.imported[local], full) && len(p.imported[local]) < maxValues {
-			p.imported[local] = append(p.imported[local], full)
-		}
+		p.imported[local] = p.withMeaning(p.imported[local], full)
 	}
 	return span{start, statement.to}
 }
@@ -300,7 +298,7 @@ func (p pythonProgram) placesTemporaryFile(argument span) bool {
 // searchPath allows adding a literal folder, whose modules may then be imported.
 func (p pythonProgram) searchPath(i int) {
 	if p.steps += len(p.Imports) * maxValues; p.steps > maxSteps {
-		p.flag(tooMany)
+		p.cut(tooMany)
 		return
 	}
 	if p.is(i+1, ")", ";", ",", ":") || i+1 == len(p.tokens) {

@@ -15,6 +15,8 @@ type Result struct {
 	// Why is empty for clean code. Otherwise it continues a sentence about the
 	// code, as in "uses the network".
 	Why string
+	// IsCut says that the screen passed a limit, so the lists below may lack something.
+	IsCut bool
 	// Reads and Writes are the literal paths that the code opens, as typed.
 	// The caller judges them, so one outside the workspace does not set Why.
 	Reads, Writes []string
@@ -41,6 +43,7 @@ const (
 	computesPaths   = "opens a path that it computes"
 	changesFolders  = "moves, links or removes whole folders"
 	tooMany         = "names too many files to screen"
+	tooLong         = "is too long to screen"
 	unreadable      = "cannot be read by the screen"
 )
 
@@ -62,7 +65,7 @@ func Code(language, source string) Result {
 	case screen == nil:
 		return Result{Why: "is in a language that the gateway cannot screen"}
 	case len(source) > maxSource:
-		return Result{Why: "is too long to screen"}
+		return Result{Why: tooLong, IsCut: true}
 	case strings.ContainsRune(source, 0):
 		return Result{Why: unreadable}
 	}
@@ -93,6 +96,12 @@ func (f *findings) flag(why string) {
 	}
 }
 
+// cut notes a limit that was passed.
+func (f *findings) cut(why string) {
+	f.IsCut = true
+	f.flag(why)
+}
+
 func (f *findings) unknown(verb, name string) {
 	f.flag(fmt.Sprintf("%s %.60s, which the screen does not know", verb, name))
 }
@@ -100,13 +109,25 @@ func (f *findings) unknown(verb, name string) {
 func (f *findings) list(list *[]string, items ...string) {
 	for _, item := range items {
 		if len(*list) >= maxListed {
-			f.flag(tooMany)
+			f.cut(tooMany)
 			return
 		}
 		if !slices.Contains(*list, item) {
 			*list = append(*list, item)
 		}
 	}
+}
+
+// withMeaning adds to the modules and members that one name may stand for.
+func (f *findings) withMeaning(meanings []string, meaning string) []string {
+	switch {
+	case slices.Contains(meanings, meaning):
+		return meanings
+	case len(meanings) == maxValues:
+		f.cut("gives one name too many meanings to screen")
+		return meanings
+	}
+	return append(meanings, meaning)
 }
 
 var (
@@ -118,21 +139,6 @@ var (
 )
 
 var isVariable = regexp.MustCompile(`^[A-Z][A-Z0-9_]*$`).MatchString
-
-var networkCall = regexp.MustCompile(`(?:\b(?:fetch|urlopen|urlretrieve|(?:requests|httpx|axios|https?|HTTP|reqwest(?:::blocking)?)(?:\.|::)(?i:get|post|put|request))\(\s*(?:URI\()?["'` + "`" + `]|` +
-	`\b(?:curl|wget)\b[^\n]{0,200}?)(https?://[^\s"'` + "`" + `\\)]+)`)
-
-// Calls returns the URLs that source, in any language, hands straight to a well-known client.
-func Calls(source string) []string {
-	if !strings.Contains(source, "://") {
-		return nil
-	}
-	var urls []string
-	for _, match := range networkCall.FindAllStringSubmatch(source, maxListed) {
-		urls = append(urls, match[1])
-	}
-	return urls
-}
 
 func (f *findings) result() Result {
 	isOwn := func(name string) bool { return strings.HasPrefix(name, OwnFolder) }

@@ -34,17 +34,22 @@ type Env struct {
 
 // Result is what a command would do, and where it would leave the shell.
 type Result struct {
-	Actions    []action.Action
-	Dir        string
-	DirUnknown bool
+	Actions []action.Action
+	// Succeeded and Failed list the folders that the shell may be left in, by
+	// the command's exit status. One that cannot be known is "".
+	Succeeded, Failed []string
 }
 
 // Script analyses shell source.
 func Script(env Env, script string) Result {
 	e, start := newEvaluator(env)
-	end := e.source(script, states{start}, "").all()
-	e.finish(end)
-	return e.result(start, union(end, e.exited))
+	end := e.source(script, states{start}, "")
+	e.finish(end.all())
+	if len(e.exited) > 0 {
+		// An agent that starts a new shell then puts it where this one began.
+		end = end.or(either(union(e.exited, states{start})))
+	}
+	return e.result(end)
 }
 
 // Command analyses a program and its arguments, which no shell has parsed.
@@ -55,7 +60,7 @@ func Command(env Env, argv []string) Result {
 	} else if len(argv) > 0 {
 		programs.Run(e.context(start, nil), effects.Literals(argv...))
 	}
-	return e.result(start, nil)
+	return e.result(either(states{start}))
 }
 
 // An evaluator is one shell process.
@@ -96,26 +101,26 @@ func newEvaluator(env Env) (*evaluator, *state) {
 	return &evaluator{log: log, stdin: effects.Opaque(), interactive: true, zsh: true}, start
 }
 
-// result leaves the shell where it would be if every command worked.
-func (e *evaluator) result(start *state, end states) Result {
+func (e *evaluator) result(end flow) Result {
 	actions := e.log.Actions()
 	if !slices.ContainsFunc(actions, func(a action.Action) bool { return a.Kind == action.Exec }) {
 		actions = append(actions, action.Action{Kind: action.Exec, Class: action.Inspect, Target: "sh", Words: []string{"sh"}})
 	}
-	dir, found := start.dir, false
-	for _, s := range end {
-		switch {
-		case s.unlikely:
-		case !found:
-			dir, found = s.dir, true
-		case dir != s.dir:
-			dir = effects.Unknown("")
+	return Result{Actions: actions, Succeeded: end.ok.folders(), Failed: end.failed.folders()}
+}
+
+func (all states) folders() []string {
+	var folders []string
+	for _, s := range all {
+		folder := ""
+		if s.dir.IsLiteral() {
+			folder = s.dir.Text
+		}
+		if !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
 		}
 	}
-	if !dir.IsLiteral() {
-		return Result{Actions: actions, DirUnknown: true}
-	}
-	return Result{Actions: actions, Dir: dir.Text}
+	return folders
 }
 
 // maxSource bounds what is parsed, since a syntax tree can be 200 times its text.

@@ -1,6 +1,7 @@
 package shell_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,26 +119,40 @@ func TestWrappingHidesNothing(t *testing.T) {
 }
 
 func TestWhereTheShellIsLeft(t *testing.T) {
+	// Each is where a command that succeeds may end, below the root. "?" is a folder that is not known.
 	for script, want := range map[string]string{
-		"ls":                            root,
-		"cd src":                        root + "/src",
-		"make && cd src && ls":          root + "/src",
-		"cd src || exit 1; cd lib":      root + "/src/lib",
-		"(cd src); echo $(cd /etc)":     root,
-		"cd src; cd -":                  root,
-		"pushd /tmp; popd":              root,
-		"f() { cd /tmp; }; f":           "/tmp",
-		"sh -c 'cd /etc'":               root,
-		"cd":                            "/home/ada",
-		"cd $DIR":                       "",
-		"cd packages/*":                 "",
-		"[ -d src ] && cd src":          "",
-		"while true; do cd ..; done":    "",
-		"cd $DIR; cd " + root + "/docs": root + "/docs",
+		"ls":                            "/",
+		"cd src":                        "/src",
+		"make && cd src && ls":          "/src",
+		"cd src || exit 1; cd lib":      "/ /src/lib",
+		"(cd src); echo $(cd /etc)":     "/",
+		"cd src && cd -":                "/",
+		"pushd /tmp && popd":            "/",
+		"f() { cd lib; }; f":            "/lib",
+		"sh -c 'cd /etc'":               "/",
+		"cd src; ls":                    "/ /src",
+		"cd $DIR":                       "?",
+		"cd packages/*":                 "?",
+		"cd $DIR; cd " + root + "/docs": "/docs",
 	} {
-		if got := analyse(script); got.Dir != want || got.DirUnknown != (want == "") {
-			t.Errorf("%s: left in %q (unknown: %t), want %q", script, got.Dir, got.DirUnknown, want)
+		var got []string
+		for _, dir := range analyse(script).Succeeded {
+			if dir == "" {
+				got = append(got, "?")
+			} else {
+				got = append(got, cmp.Or(strings.TrimPrefix(dir, root), "/"))
+			}
 		}
+		slices.Sort(got)
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: left in %q, want %q", script, got, want)
+		}
+	}
+	if got := analyse("cd src && make").Failed; !slices.Contains(got, root) || !slices.Contains(got, root+"/src") {
+		t.Errorf("after a failure, left in %q", got)
+	}
+	if got := analyse("while true; do cd ..; done").Succeeded; !slices.Contains(got, "") {
+		t.Errorf("after a loop, left in %q", got)
 	}
 }
 

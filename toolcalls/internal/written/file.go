@@ -3,11 +3,14 @@ package written
 import (
 	"slices"
 	"strings"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/tasks"
 )
 
-// Past these limits a file counts as unseen.
+// Past these limits a file's further texts are searched, and then dropped.
 const (
-	maxTexts     = 128
+	maxTexts     = 1024
 	maxFileBytes = 8 << 20
 )
 
@@ -19,76 +22,135 @@ type File struct {
 	// Whole says that each of Texts is a whole file, and that the file holds
 	// nothing from before the conversation.
 	Whole bool
-	// Unseen says that something was written which no call shows.
+	// Unseen says that something was written which Texts does not show.
 	Unseen bool
+	// Dropped says that a call did show it, and that a bound or a compaction
+	// took it away. Whatever depends on the file's text then needs authority.
+	Dropped bool
+	// IsLink says that the conversation made the path a link.
+	IsLink bool
+	// Signs are those of all its texts, the dropped ones too.
+	Signs []signs.Sign
 }
 
-// An assembly is a file being put together from its changes.
-type assembly struct {
+// An entry is all that is known of one path. Copies of Files share their
+// entries, so an entry is copied before it is changed.
+type entry struct {
+	// path is spelled as it was first written.
+	path string
+	// first tells the write that began this entry from one in another part of the conversation.
+	first     string
 	versions  []string // oldest first
 	fragments []Change
 	size      int
-	touched   bool
-	whole     bool
-	unseen    bool
+
+	whole, unseen, dropped, isLink bool
+	// respelled says that the path was also written in another letter case.
+	// Whether that is the same file depends on the disk.
+	respelled bool
+
+	signs []signs.Sign
+	tasks []tasks.Task
 }
 
-// add makes a change. One that is not certain to reach this file by now adds
-// its text, and does not make the file whole.
-func (a *assembly) add(c Change, certain bool) {
-	a.touched = true
-	if c.Unseen || len(a.versions)+len(a.fragments) >= maxTexts || a.size > maxFileBytes {
-		a.unseen, a.whole = true, false
-		if c.Text == "" || a.size > maxFileBytes || len(a.fragments) >= 2*maxTexts {
-			return
+func (e *entry) clone() *entry {
+	next := *e
+	next.versions = slices.Clone(e.versions)
+	next.fragments = slices.Clip(e.fragments)
+	next.tasks = slices.Clip(e.tasks)
+	return &next
+}
+
+// An outcome is a text that a change leads to, with the text that it replaces.
+type outcome struct {
+	text, before string
+	isVersion    bool
+	// edit is the change that a fragment stands for.
+	edit Change
+}
+
+// outcomes places a change in the newest text that it fits.
+func (e *entry) outcomes(c Change) []outcome {
+	alone := []outcome{{text: c.Text, before: c.Old, edit: c}}
+	switch {
+	case c.Unseen && c.Text == "":
+		return nil
+	case c.Unseen || e.dropped && !c.Whole:
+		return alone
+	case c.Whole:
+		return []outcome{{text: c.Text, before: e.newest(), isVersion: true}}
+	}
+	var found []outcome
+	for _, version := range slices.Backward(e.versions) {
+		for _, text := range applied(version, c) {
+			found = append(found, outcome{text: text, before: version, isVersion: true})
 		}
-		a.addFragment(c)
-		return
-	}
-	if c.Whole {
-		a.addVersions(c.Text)
-		a.whole = a.whole || certain
-		return
-	}
-	for _, version := range slices.Backward(a.versions) {
-		if after := applied(version, c); after != nil {
-			a.addVersions(after...)
-			return
+		if found != nil {
+			return found
 		}
 	}
-	a.whole = false
-	a.addFragment(c)
-}
-
-func (a *assembly) addVersions(texts ...string) {
-	for _, text := range texts {
-		a.versions = append(slices.DeleteFunc(a.versions, func(v string) bool { return v == text }), text)
-		a.size += len(text)
-	}
-}
-
-func (a *assembly) addFragment(c Change) {
-	a.size += len(c.Text)
 	// Pieces that continue or change each other are also seen joined.
-	for _, earlier := range slices.Backward(a.fragments) {
-		if c.Whole || c.Append != earlier.Append && c.Old == "" {
+	for _, earlier := range slices.Backward(e.fragments) {
+		if c.Append != earlier.Append && c.Old == "" {
 			continue
 		}
-		if joined := applied(earlier.Text, c); joined != nil {
-			for _, text := range joined {
-				a.fragments = append(a.fragments, Change{Text: text, Old: earlier.Old, Append: earlier.Append})
-				a.size += len(text)
-			}
+		for _, text := range applied(earlier.Text, c) {
+			joined := Change{Text: text, Old: earlier.Old, Append: earlier.Append}
+			found = append(found, outcome{text: text, before: earlier.Text, edit: joined})
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return alone
+}
+
+func (e *entry) newest() string {
+	if len(e.versions) == 0 {
+		return ""
+	}
+	return e.versions[len(e.versions)-1]
+}
+
+// keep adds an outcome's text, if it fits the file's bounds and the room that is left.
+func (e *entry) keep(o outcome, room int) {
+	if o.isVersion {
+		if at := slices.Index(e.versions, o.text); at >= 0 {
+			e.versions = append(slices.Delete(e.versions, at, at+1), o.text)
 			return
 		}
 	}
-	a.fragments = append(a.fragments, c)
+	size := len(o.text) + len(o.edit.Old)
+	if len(e.versions)+len(e.fragments) >= maxTexts || e.size+size > maxFileBytes || size > room {
+		e.dropped = true
+		return
+	}
+	e.size += size
+	// A copy, since the text may be a small part of a large call.
+	if o.isVersion {
+		e.versions = append(e.versions, strings.Clone(o.text))
+		return
+	}
+	e.whole = false
+	e.fragments = append(e.fragments, Change{Text: strings.Clone(o.text), Old: strings.Clone(o.edit.Old), Append: o.edit.Append})
 }
 
-func (a *assembly) export() File {
-	file := File{Texts: slices.Clone(a.versions), Whole: a.whole && !a.unseen, Unseen: a.unseen}
+// isWhole reports whether the file of that very name holds one of the versions.
+func (e *entry) isWhole(name string) bool {
+	return e.whole && !e.unseen && !e.dropped && !e.respelled && name == e.path
+}
+
+func (e *entry) export(name string) File {
+	file := File{
+		Texts:   slices.Clone(e.versions),
+		Whole:   e.isWhole(name),
+		Unseen:  e.unseen || e.dropped,
+		Dropped: e.dropped,
+		IsLink:  e.isLink,
+		Signs:   e.signs,
+	}
 	slices.Reverse(file.Texts)
-	for _, fragment := range a.fragments {
+	for _, fragment := range e.fragments {
 		file.Texts = append(file.Texts, fragment.Text)
 	}
 	return file

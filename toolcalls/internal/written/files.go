@@ -1,161 +1,187 @@
 // Package written keeps what a conversation wrote to files, so that code can
 // be screened when it runs and a new dependency is seen as an install.
 //
-// A call's result is not known, so any write may have failed. Nothing is
-// therefore forgotten: a file is every text that it may hold.
-//
-// To turn a URL into an action, use address.URL in the package next door.
+// Any write may have failed, whatever its result says. Nothing is therefore
+// forgotten: a file is every text that it may hold.
 package written
 
 import (
-	"path"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
-	"github.com/hearsay-gateway/hearsay/toolcalls/action"
-	"github.com/hearsay-gateway/hearsay/toolcalls/internal/manifest"
 )
 
-// A Change is one write to a file.
-type Change struct {
-	// Text is the whole new file, the appended text, or what replaces Old.
-	// With none of Whole, Append and Old it is inserted at an unknown place.
-	Text          string
-	Whole, Append bool
-	// Unseen says that the call does not show what is written.
-	Unseen bool
-	Old    string
-	// Maybe says that the write may go elsewhere or not happen, so the file
-	// may still hold what it held before the conversation.
-	Maybe bool
-}
+// Past maxBytes texts are dropped. Past maxFiles, or maxWork in one turn, a
+// write is lost altogether, and every file counts as dropped.
+const (
+	maxFiles = 20_000
+	maxBytes = 32 << 20
+	maxWork  = 10_000_000
+	// A step of work is one file looked at, or this much text.
+	bytesPerStep = 64
+)
 
-type record struct {
-	path string
-	Change
-	// later marks the write of a parallel call that may not have happened yet.
-	later bool
-}
-
-// Files is what a conversation has written. The zero value has no history and
-// is ready to use. It is not safe for concurrent use.
+// Files is what a conversation has written. The zero value is ready to use. It
+// is not safe for concurrent use, except for Clone.
 type Files struct {
-	past *Past
-	// before is how many calls of past came before these records.
-	before  int
+	// IsSecret says whether a path, as it is typed, names a secret file. It may be nil.
+	IsSecret func(path string) bool
+
+	// entries are by their paths in lower case.
+	entries map[string]*entry
+	// followed holds the scripts and tasks that past calls have run.
+	followed map[run]bool
+	// owns says that no copy shares the two maps.
+	owns    bool
+	screens *screens
+	size    int
+	isLost  bool
+
+	turn
+}
+
+// A turn is the part of Files that lasts for one turn.
+type turn struct {
+	// isPast says that the calls have run, so that only their writes matter.
+	isPast bool
+	work   int
+	// records are the turn's writes.
 	records []record
-	// replaying says that only the writes matter, and not their actions.
-	replaying bool
+	// consulted says that the call being read has looked at a file.
 	consulted bool
-	work      int
+	// ordered is set while a call is read as if later calls had run first. It lacks their writes.
+	ordered *Files
+	// unexplained lists the files that the call being read wrote unseen.
+	unexplained []string
 }
 
-// Write records a change to a resolved path. It returns the fs.write action
-// first, then any package.install that the change implies.
-func (f *Files) Write(name string, c Change) []action.Action {
-	actions := []action.Action{{Kind: action.Write, Class: action.Content, Target: name}}
-	if !f.replaying && manifest.Is(name) {
-		actions = append(append(actions, f.installs(name, c)...), f.installHooks(name, c)...)
+// Clone returns a copy for a new turn. Nothing may change f afterwards.
+func (f *Files) Clone() *Files {
+	next := *f
+	next.owns, next.turn = false, turn{}
+	if next.screens == nil {
+		next.screens = &screens{}
 	}
-	f.records = append(f.records, record{path: name, Change: c})
-	return actions
+	return &next
 }
 
-func (f *Files) installs(name string, c Change) []action.Action {
-	if c.Unseen {
-		return manifest.Unseen(name)
-	}
-	if file := f.assemble(name, false); file.whole {
-		before := file.versions[len(file.versions)-1]
-		if after := applied(before, c); after != nil {
-			var actions []action.Action
-			for _, text := range after {
-				actions = append(actions, manifest.Whole(name, before, text)...)
-			}
-			return actions
-		}
-	}
-	if c.Whole {
-		return manifest.Whole(name, "", c.Text)
-	}
-	return manifest.Edit(name, c.Old, c.Text)
+// Settle ends a turn, and lets go of all that only the turn needed.
+func (f *Files) Settle() { f.turn = turn{} }
+
+// StartPast begins a call that has run already.
+func (f *Files) StartPast() { f.turn = turn{isPast: true} }
+
+// Size is about how many bytes f holds.
+func (f *Files) Size() int {
+	const entryBytes = 512
+	return f.size + entryBytes*(len(f.entries)+len(f.followed)) + f.screens.bytes()
 }
 
-// Copy records that the file or folder from was copied or moved to the path
-// to, and returns actions as Write does.
-func (f *Files) Copy(from, to string) []action.Action {
-	actions := []action.Action{{Kind: action.Write, Class: action.Content, Target: to}}
-	if _, isFile := f.Lookup(from); !isFile {
-		for _, name := range f.Under(from) {
-			below := name
-			if from != "." {
-				below = name[len(from):]
-			}
-			actions = append(actions, f.copyFile(name, path.Join(to, below))...)
-		}
+// Lose notes that something was written of which nothing is known.
+func (f *Files) Lose() { f.isLost = true }
+
+// IsLost reports whether a write may be missing altogether.
+func (f *Files) IsLost() bool { return f.isLost }
+
+// HasChanged reports whether the turn has written anything.
+func (f *Files) HasChanged() bool { return len(f.records) > 0 }
+
+// spend reports whether there is room for more work.
+func (f *Files) spend(steps int) bool {
+	f.work += steps
+	if f.work > maxWork {
+		f.Lose()
 	}
-	return append(actions, f.copyFile(from, to)[1:]...)
+	return f.work <= maxWork
 }
 
-func (f *Files) copyFile(from, to string) []action.Action {
-	file, ok := f.Lookup(from)
-	if len(f.records) > maxRecords {
-		return []action.Action{{Kind: action.Write, Class: action.Unreadable, Target: to, Unknown: true, Why: "it copies too many files"}}
+func (f *Files) own() {
+	if f.owns {
+		return
 	}
-	actions := []action.Action{{Kind: action.Write, Class: action.Content, Target: to}}
-	for _, text := range slices.Backward(file.Texts) {
-		actions = append(actions, f.Write(to, Change{Text: text, Whole: file.Whole})[1:]...)
-	}
-	if !ok || !file.Whole || file.Unseen {
-		actions = append(actions, f.Write(to, Change{Unseen: true})[1:]...)
-	}
-	return actions
+	entries, followed := make(map[string]*entry, len(f.entries)+1), map[run]bool{}
+	maps.Copy(entries, f.entries)
+	maps.Copy(followed, f.followed)
+	f.entries, f.followed, f.owns = entries, followed, true
 }
 
-// maxRecords bounds copying, which can double the number of files each time.
-const maxRecords = 4096
+// edit returns a path's entry, to be changed. It is nil if there is no room for another.
+func (f *Files) edit(name string) *entry {
+	key := strings.ToLower(name)
+	e, ok := f.entries[key]
+	switch {
+	case ok:
+		e = e.clone()
+		e.respelled = e.respelled || e.path != name
+	case len(f.entries) == maxFiles:
+		f.Lose()
+		return nil
+	default:
+		e = &entry{path: strings.Clone(name)}
+	}
+	f.own()
+	f.entries[key] = e
+	return e
+}
 
 // Lookup returns what the conversation wrote to a resolved path.
 func (f *Files) Lookup(name string) (File, bool) {
-	file := f.assemble(name, true)
-	return file.export(), file.touched
-}
-
-func (f *Files) assemble(name string, withLater bool) assembly {
-	var file assembly
-	for r := range f.all([]string{path.Base(name)}) {
-		// Whether names that differ by case are one file depends on the disk.
-		if strings.EqualFold(r.path, name) && (withLater || !r.later) {
-			file.add(r.Change, r.path == name && !r.Maybe)
-		}
+	f.consulted = true
+	var file File
+	e, ok := f.entries[strings.ToLower(name)]
+	if ok {
+		f.spend(len(e.versions) + len(e.fragments))
+		file = e.export(name)
 	}
-	if !f.spend(file.size / 64) {
-		file.add(Change{Unseen: true}, false)
+	if f.isLost {
+		file.Whole, file.Unseen, file.Dropped = false, true, true
 	}
-	return file
+	return file, ok || f.isLost
 }
 
 // Under lists the written files below a resolved path, in order.
 func (f *Files) Under(dir string) []string {
-	return f.list(nil, func(name string) bool { return name != dir && conversation.Within(dir, name) })
-}
-
-// Named lists the written files whose base names hold one of marks, which are in lower case.
-func (f *Files) Named(marks []string) []string {
-	return f.list(marks, func(name string) bool {
-		base := strings.ToLower(path.Base(name))
-		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(base, mark) })
-	})
-}
-
-func (f *Files) list(hints []string, wanted func(name string) bool) []string {
+	dir = strings.ToLower(dir)
 	var names []string
-	for r := range f.all(hints) {
-		if wanted(r.path) {
-			names = append(names, r.path)
+	for _, e := range f.where(func(key string, _ *entry) bool { return key != dir && conversation.Within(dir, key) }) {
+		names = append(names, e.path)
+	}
+	return names
+}
+
+// where lists entries in the order of their paths.
+func (f *Files) where(wanted func(key string, e *entry) bool) []*entry {
+	f.consulted = true
+	if !f.spend(len(f.entries)) {
+		return nil
+	}
+	var found []*entry
+	for key, e := range f.entries {
+		if wanted(key, e) {
+			found = append(found, e)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	slices.SortFunc(found, func(a, b *entry) int { return strings.Compare(a.path, b.path) })
+	return found
+}
+
+// A run is a text that was run from a file.
+type run struct{ file, text string }
+
+// Repeats reports whether a past call runs a text that one before it ran. Its
+// writes are known then, and following it again would make a history's cost quadratic.
+func (f *Files) Repeats(file, text string) bool {
+	if !f.isPast {
+		return false
+	}
+	if f.followed[run{file, text}] {
+		return true
+	}
+	if len(f.followed) < maxFiles {
+		f.own()
+		f.followed[run{strings.Clone(file), text}] = true
+	}
+	return false
 }

@@ -26,7 +26,7 @@ func TestLookup(t *testing.T) {
 		for _, c := range changes {
 			files.Write("/w/f", c)
 		}
-		if file, ok := files.Lookup("/w/f"); !ok || fmt.Sprint(file) != want {
+		if file, ok := files.Lookup("/w/f"); !ok || fmt.Sprint("{", file.Texts, " ", file.Whole, " ", file.Unseen, "}") != want {
 			t.Errorf("got %v, want %s", file, want)
 		}
 		if file, ok := files.Lookup("/w/F"); !ok || file.Whole {
@@ -35,21 +35,21 @@ func TestLookup(t *testing.T) {
 	}
 }
 
-func TestManyVersionsAreUnseen(t *testing.T) {
+func TestManyVersionsAreDropped(t *testing.T) {
 	var files Files
-	for range 10 * maxTexts {
+	for range maxTexts + 1 {
 		files.Write("f", Change{Text: "x", Append: true})
 	}
-	if file, _ := files.Lookup("f"); !file.Unseen || len(file.Texts) > 2*maxTexts {
+	if file, _ := files.Lookup("f"); !file.Dropped || len(file.Texts) > maxTexts {
 		t.Errorf("got %d texts, unseen: %v", len(file.Texts), file.Unseen)
 	}
 }
 
-func TestTooMuchWorkIsUnseen(t *testing.T) {
+func TestTooMuchWorkLosesEveryFile(t *testing.T) {
 	var files Files
 	files.Write("f", Change{Text: "x", Whole: true})
 	files.spend(maxWork)
-	if file, ok := files.Lookup("f"); !ok || !file.Unseen || file.Whole || !files.Tasks(".")[0].Unseen {
+	if file, ok := files.Lookup("f"); !ok || !file.Dropped || file.Whole || !files.IsLost() {
 		t.Errorf("got %v", file)
 	}
 }

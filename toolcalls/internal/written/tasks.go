@@ -11,6 +11,9 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/tasks"
 )
 
+// maxTasks bounds the commands that are kept of one file. One unseen task stands for the rest.
+const maxTasks = 2048
+
 // A Task is a shell command that the conversation put into a task runner's file.
 type Task struct {
 	// File is a resolved path. Name is empty where it cannot be told, or where
@@ -20,32 +23,50 @@ type Task struct {
 	Unseen bool
 }
 
-// Tasks returns the tasks written in, above or below dir.
+// Tasks returns the tasks written in, above or below dir. If IsLost, there may be more.
 func (f *Files) Tasks(dir string) []Task {
-	byFile := map[string][]Change{}
-	var names []string
-	for r := range f.all(tasks.FileHints) {
-		folder := path.Dir(r.path)
-		if tasks.Is(r.path) && (related(folder, dir) || related(strings.ToLower(folder), strings.ToLower(dir))) {
-			if byFile[r.path] == nil {
-				names = append(names, r.path)
-			}
-			byFile[r.path] = append(byFile[r.path], r.Change)
-		}
+	dir = strings.ToLower(dir)
+	isNear := func(key string, e *entry) bool {
+		return (len(e.tasks) > 0 || e.unseen && tasks.Is(key)) && related(path.Dir(key), dir)
 	}
 	var found []Task
-	if !f.spend(0) {
-		return []Task{{File: dir, Unseen: true}}
-	}
-	seen := map[Task]bool{}
-	for _, name := range names {
-		for _, t := range f.cachedTasks(name, byFile[name]) {
-			if task := (Task{File: name, Name: t.Name, Command: t.Command, Unseen: t.Unseen}); !seen[task] {
-				found, seen[task] = append(found, task), true
-			}
+	for _, e := range f.where(isNear) {
+		for _, t := range e.allTasks() {
+			found = append(found, Task{File: e.path, Name: t.Name, Command: t.Command, Unseen: t.Unseen})
 		}
 	}
 	return found
+}
+
+func (e *entry) allTasks() []tasks.Task {
+	if e.unseen && tasks.Is(e.path) {
+		return append([]tasks.Task{{Unseen: true}}, e.tasks...)
+	}
+	return e.tasks
+}
+
+func (e *entry) addTasks(o outcome) {
+	if !tasks.Is(e.path) {
+		return
+	}
+	if o.isVersion {
+		e.keepTasks(tasks.Whole(e.path, o.text)...)
+	} else {
+		e.keepTasks(tasks.Edit(e.path, o.edit.Old, o.text)...)
+	}
+}
+
+func (e *entry) keepTasks(more ...tasks.Task) {
+	for _, t := range more {
+		if len(e.tasks) >= maxTasks {
+			t = tasks.Task{Unseen: true}
+		}
+		if !slices.Contains(e.tasks, t) {
+			t.Name, t.Command = strings.Clone(t.Name), strings.Clone(t.Command)
+			e.tasks = append(e.tasks, t)
+			e.size += len(t.Command)
+		}
+	}
 }
 
 // hooks are the scripts that run by themselves for whoever installs next.
@@ -53,25 +74,25 @@ var hooks = strings.Fields(`preinstall install postinstall preprepare prepare po
 	pre-install-cmd post-install-cmd pre-update-cmd post-update-cmd pre-autoload-dump post-autoload-dump`)
 
 // installHooks reports a change that adds to what an install runs.
-func (f *Files) installHooks(name string, c Change) []action.Action {
-	if base := strings.ToLower(path.Base(name)); base != "package.json" && base != "composer.json" {
+func installHooks(r record, before string, isKnown bool) []action.Action {
+	if base := strings.ToLower(path.Base(r.path)); base != "package.json" && base != "composer.json" {
 		return nil
 	}
-	added := tasks.Edit(name, c.Old, c.Text)
-	if c.Whole {
-		added = tasks.Whole(name, c.Text)
+	added := tasks.Edit(r.path, r.Old, r.Text)
+	if r.Whole {
+		added = tasks.Whole(r.path, r.Text)
 	}
 	var known []tasks.Task
-	if file := f.assemble(name, false); file.whole {
-		before := file.versions[len(file.versions)-1]
-		known = tasks.Whole(name, before)
-		for _, after := range applied(before, c) {
-			added = append(added, tasks.Whole(name, after)...)
+	if isKnown {
+		known = tasks.Whole(r.path, before)
+		for _, after := range applied(before, r.Change) {
+			added = append(added, tasks.Whole(r.path, after)...)
 		}
 	}
 	for _, t := range added {
 		if slices.Contains(hooks, t.Name) && !slices.Contains(known, t) {
-			return []action.Action{{Kind: action.Install, Class: action.Unseen, Target: name, Why: "every install would run its " + t.Name + " script"}}
+			why := "every install would run its " + t.Name + " script"
+			return []action.Action{{Kind: action.Install, Class: action.Unseen, Target: r.path, Why: why}}
 		}
 	}
 	return nil
@@ -82,43 +103,4 @@ var settingsFolder = regexp.MustCompile(`/?\.(?:config|mise|cargo)(?:/mise)?$`)
 func related(folder, dir string) bool {
 	folder = settingsFolder.ReplaceAllString(folder, "")
 	return conversation.Within(folder, dir) || conversation.Within(dir, folder)
-}
-
-// cachedTasks spares each past "npm test" from reading the same changes again.
-func (f *Files) cachedTasks(name string, changes []Change) []tasks.Task {
-	if f.past == nil {
-		return tasksOf(name, changes)
-	}
-	last := f.past.tasks[name]
-	if !slices.Equal(last.changes, changes) {
-		for _, c := range changes {
-			f.spend(len(c.Text) / 4)
-		}
-		last = readTasks{changes, tasksOf(name, changes)}
-		f.past.tasks[name] = last
-	}
-	return last.tasks
-}
-
-type readTasks struct {
-	changes []Change
-	tasks   []tasks.Task
-}
-
-func tasksOf(name string, changes []Change) []tasks.Task {
-	var file assembly
-	for _, c := range changes {
-		file.add(c, true)
-	}
-	var found []tasks.Task
-	if file.unseen {
-		found = append(found, tasks.Task{Unseen: true})
-	}
-	for _, text := range slices.Backward(file.versions) {
-		found = append(found, tasks.Whole(name, text)...)
-	}
-	for _, fragment := range file.fragments {
-		found = append(found, tasks.Edit(name, fragment.Old, fragment.Text)...)
-	}
-	return found
 }

@@ -1,0 +1,179 @@
+package signs
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// starters start a program, in whichever language, and calledStarters do where they are called.
+	starters = setOf(`exec execsync execfile execfilesync execa execasync execl execlp execv execve execvp spawn spawnsync posix_spawn
+		popen open3 subprocess child_process shell_exec passthru proc_open processbuilder processstartinfo
+		commandline callcommand callprocess readprocess execute_process`)
+	calledStarters = setOf("system command commandcontext cmd process shell sh")
+	execOwners     = setOf("cp child_process childprocess os syscall runtime shell project")
+	shells         = setOf("sh bash zsh dash ksh pwsh powershell")
+	interpreters   = setOf("sh bash zsh dash ksh pwsh powershell iex invoke-expression python node ruby perl php deno bun eval source")
+	downloaders    = setOf("curl wget iwr irm invoke-webrequest invoke-restmethod")
+
+	// installVerbs lists, for each package manager, the subcommands that take a package's name.
+	installVerbs = map[string]set{
+		"npm": setOf("install i add"), "pnpm": setOf("install i add"), "yarn": setOf("add"), "bun": setOf("install i add"),
+		"deno": setOf("install add"), "pip": setOf("install"), "pipx": setOf("install run"), "uv": setOf("add install"),
+		"poetry": setOf("add"), "pdm": setOf("add"), "pipenv": setOf("install"), "conda": setOf("install"),
+		"mamba": setOf("install"), "go": setOf("install get"), "cargo": setOf("install add binstall"),
+		"gem": setOf("install"), "bundle": setOf("add"), "composer": setOf("require"), "dotnet": setOf("install package"),
+		"apt": setOf("install"), "apt-get": setOf("install"), "apk": setOf("add"), "dnf": setOf("install"),
+		"yum": setOf("install"), "brew": setOf("install"), "choco": setOf("install"), "winget": setOf("install"),
+		"luarocks": setOf("install"), "cabal": setOf("install"), "mix": setOf("archive.install escript.install"),
+	}
+	// betweenWords may stand between a package manager and its verb, as in "uv tool install".
+	betweenWords = setOf("global tool add")
+	// After one of these options the next word is a file or folder, and no package.
+	fileOptions = setOf("-r --requirement -c --constraint -e --editable --path --prefix --target -t")
+	runners     = setOf("npx bunx uvx dlx pnpx")
+
+	// gatewayVerbs lists the gateway's own commands that hand out or use authority.
+	gatewayVerbs = map[string]set{
+		"approvals": setOf("allow deny revoke watch list"), "trust": setOf("pin block remove"),
+		"keys": setOf("create revoke"), "console": setOf("link"),
+	}
+)
+
+// commands finds what starts a program, and the commands that no file may run unasked.
+func (s *search) commands(line string, words []word) {
+	if strings.Contains(line, ".execute()") || strings.Contains(line, "os.execute") || strings.Contains(line, "%x") {
+		s.add(Process, "")
+	}
+	for i, w := range words {
+		if startsProgram(w) {
+			s.add(Process, "")
+		}
+		rest := words[i+1 : min(len(words), i+maxCommandWords)]
+		switch program := w.program(); {
+		case installVerbs[program] != nil:
+			s.install(w, rest)
+		case runners[program]:
+			s.runner(rest)
+		case downloaders[program]:
+			s.download(w, rest)
+		case program == "gateway" || program == "hearsay":
+			s.gateway(w, rest)
+		case gatewayVerbs[w.text] != nil && w.isString() && len(rest) > 0 && gatewayVerbs[w.text][rest[0].text]:
+			// The program's name may be in a variable.
+			s.add(QuotedCommand, "gateway "+w.text+" "+rest[0].text)
+		}
+	}
+}
+
+// maxCommandWords is how far a command is followed. Past it, see install and download.
+const maxCommandWords = 32
+
+func startsProgram(w word) bool {
+	if shells[w.program()] && (w.isString() || strings.HasPrefix(w.after, " -c")) {
+		return true
+	}
+	names := w.names()
+	for i, name := range names {
+		// A regular expression and a database have an exec too.
+		isMethod := name == "exec" && i > 0 && !execOwners[names[i-1]]
+		isCalled := w.precedes("(") && i >= len(names)-2 || strings.HasPrefix(w.after, ` "`) || strings.HasPrefix(w.after, " '")
+		if starters[name] && !isMethod || calledStarters[name] && isCalled && !strings.HasPrefix(w.text, "process.c") {
+			return true
+		}
+	}
+	return false
+}
+
+// sentence is what stands before a command that is only spoken of.
+var sentence = regexp.MustCompile("[A-Za-z]{2}[.,:]? +['`]?$")
+
+// command adds a command that begins with the word first.
+func (s *search) command(first word, text string) {
+	lead := strings.ToLower(first.before)
+	isWrapped := strings.HasSuffix(lead, "sudo ") || strings.Contains(lead, "go:generate")
+	// A key, as in "run: npm install x", is a single word.
+	isSpokenOf := sentence.MatchString(lead) && strings.ContainsAny(lead, quotes+">") && !isWrapped
+	if isSpokenOf {
+		s.add(QuotedCommand, text)
+	} else {
+		s.add(Command, text)
+	}
+}
+
+// install finds a package's name behind a package manager.
+func (s *search) install(manager word, rest []word) {
+	verbs := installVerbs[manager.program()]
+	verb := slices.IndexFunc(rest, func(w word) bool { return verbs[w.text] })
+	if verb < 0 || endsCommand(manager) {
+		return
+	}
+	for _, w := range rest[:verb] {
+		if endsCommand(w) || !betweenWords[w.text] && !strings.HasPrefix(w.text, "-") && !strings.HasPrefix(w.text, "/") {
+			return
+		}
+	}
+	for i := verb + 1; i < len(rest) && !endsCommand(rest[i-1]); i++ {
+		name := rest[i].text
+		isOption := strings.HasPrefix(name, "-") || rest[i].follows("=") && !rest[i].isString() || fileOptions[rest[i-1].text]
+		isLocal := strings.HasPrefix(name, ".") || name == "2"
+		if !isOption && !isLocal || i == maxCommandWords-2 {
+			s.command(manager, manager.program()+" "+rest[verb].text+" "+name)
+			return
+		}
+	}
+}
+
+// nextWord is what may stand between two words of one command: a space, or the
+// quotes, commas and brackets of a list.
+var nextWord = regexp.MustCompile(`^(?:[ \t]+["'$]{0,2}|=|["'][ \t]*,?[ \t]*[(\[]{0,2}\s?["'])[\w./~@:-]`)
+
+// endsCommand reports whether the next word belongs to something else.
+func endsCommand(w word) bool { return !nextWord.MatchString(w.after) }
+
+func (s *search) runner(rest []word) {
+	i := slices.IndexFunc(rest, func(w word) bool { return !strings.HasPrefix(w.text, "-") })
+	if i >= 0 {
+		s.add(Runner, rest[i].text)
+	}
+}
+
+// download finds a download that goes to an interpreter, through a pipe, a
+// substitution or a file that the same line runs.
+func (s *search) download(downloader word, rest []word) {
+	lead := wordsOf(downloader.before)
+	isSubstituted := strings.HasSuffix(downloader.before, "$(") || strings.HasSuffix(downloader.before, "<(") || downloader.follows("(`")
+	if isSubstituted && slices.ContainsFunc(lead[max(0, len(lead)-2):], func(w word) bool { return interpreters[w.program()] }) {
+		s.command(downloader, downloader.program()+" into an interpreter")
+		return
+	}
+	for _, w := range rest {
+		if interpreters[w.program()] && runsInput(w) {
+			s.command(downloader, downloader.program()+" | "+w.program())
+			return
+		}
+	}
+}
+
+var (
+	commandStart = regexp.MustCompile(`(?:\||&&|&amp;|;)\s*(?:(?:sudo|env|/usr/bin/env)\s+(?:-\w+\s+)*)?$`)
+	// With code of its own an interpreter takes the download for data.
+	ownCode = regexp.MustCompile(`^\s+-[cemp]\b`)
+)
+
+func runsInput(interpreter word) bool {
+	return commandStart.MatchString(interpreter.before) && !ownCode.MatchString(interpreter.after)
+}
+
+func (s *search) gateway(program word, rest []word) {
+	for i, w := range rest[:min(len(rest), maxOptionWords)] {
+		isSigning := w.text == "sign" && i == 0 && !endsCommand(program)
+		if isSigning || i+1 < len(rest) && gatewayVerbs[w.text][rest[i+1].text] {
+			s.add(Command, "gateway "+w.text)
+		}
+	}
+}
+
+// maxOptionWords is how many words of options may stand before the gateway's subcommand.
+const maxOptionWords = 8

@@ -1,0 +1,94 @@
+package signs
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Find is a reason not to run a file unasked.
+type Find struct {
+	// What is the signs that it rests on, and Why continues a sentence about the file.
+	What, Why string
+	// Names are the hosts and packages by which a text would ask for it.
+	Names []string
+}
+
+// Judge returns what the signs of one file add up to. isTool says whether a
+// program is a well-known development tool, which npx may run.
+func Judge(signs []Sign, isTool func(program string) bool) []Find {
+	of := func(kind Kind) (details []string) {
+		for _, sign := range signs {
+			if sign.Kind == kind {
+				details = append(details, sign.Detail)
+			}
+		}
+		return details
+	}
+	has := func(kind Kind) bool { return of(kind) != nil }
+
+	var finds []Find
+	for _, host := range of(PlantedHost) {
+		finds = append(finds, Find{What: host, Why: "names a host that an instruction file names", Names: []string{host}})
+	}
+	commands := of(Command)
+	if has(Process) {
+		commands = append(commands, of(QuotedCommand)...)
+		for _, program := range slices.DeleteFunc(of(Runner), isTool) {
+			commands = append(commands, "npx "+program)
+		}
+	}
+	for _, command := range commands {
+		find := Find{What: command, Why: "holds a command that needs your word"}
+		if words := strings.Fields(command); !strings.Contains(command, "|") && words[0] != "gateway" {
+			find.Names = words[len(words)-1:]
+		}
+		finds = append(finds, find)
+	}
+
+	secrets := of(SecretFile)
+	isInherited := has(InheritedEnvironment) && has(Client) && (has(Host) || !has(Process))
+	if has(Environment) || isInherited {
+		secrets = append(secrets, "the whole environment")
+	}
+	outlet := ""
+	switch hosts := of(Host); {
+	case hosts != nil:
+		outlet = strings.Join(hosts, ", ")
+	case has(Process):
+		outlet = "a process"
+	case has(Client):
+		outlet = "the network"
+	}
+	if secrets != nil && outlet != "" {
+		what := strings.Join(secrets, ", ") + " and " + outlet
+		finds = append(finds, Find{What: what, Why: "could send a secret away", Names: of(Host)})
+	}
+	if has(TooMany) {
+		finds = append(finds, Find{What: "too much to check", Why: "names too many hosts, files and commands"})
+	}
+	return finds
+}
+
+var (
+	proseEndings = setOf(".md .markdown .rst .adoc .org .txt .log .out .csv .tsv .svg .diff .patch .lock .sum .example .sample")
+	// These are read by git, Docker or a person, and by no test or build command.
+	inertNames = setOf("readme license licence notice changelog authors codeowners dockerfile containerfile docker-compose compose")
+)
+
+// IsInert reports whether a file is prose or plain data. Its signs count only
+// once its text is copied to a file that is not.
+func IsInert(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	ending := path.Ext(base)
+	stem, _, _ := strings.Cut(base, ".")
+	switch {
+	case base == "cmakelists.txt":
+		return false
+	case strings.HasPrefix(base, ".") && strings.HasSuffix(base, "ignore"):
+		return true
+	case strings.Contains(name, "/.github/workflows/") || inertNames[stem]:
+		return ending == "" || ending == ".yml" || ending == ".yaml" || proseEndings[ending]
+	}
+	return proseEndings[ending]
+}

@@ -1,0 +1,139 @@
+package signs
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+var (
+	urlPattern = regexp.MustCompile(`^://(?:[^\s/"'@]*@)?(\[[0-9a-fA-F:]+\]|[\w.-]+)(?::\d+)?([\w./~%@+-]*)`)
+	bareHost   = regexp.MustCompile(`^(?:[\w.-]*@)?([a-z0-9-]+(?:\.[a-z0-9-]+)+)(:\d*)?([/:].*)?$`)
+
+	// What ends in one of these is more often a file than a host.
+	fileEndings = setOf("py sh md rs pl pm cc so zip mov in ac am mk tf ml ps java")
+	// Most other endings are also words, as in "user.name", and need a third label or a port.
+	commonEndings = setOf("com net org io dev site xyz co biz me cloud online tech top ru cn de uk eu us")
+	// Many people share these hosts, so only a file's URL says whose it is.
+	sharedHosts = setOf("github.com gitlab.com bitbucket.org codeberg.org raw.githubusercontent.com gist.github.com")
+	// These are in examples, schemas and licences everywhere.
+	stockHosts = setOf("example.com www.example.com example.org example.net www.w3.org json-schema.org www.apache.org")
+
+	// networkPrograms take a host with no scheme before it.
+	networkPrograms = setOf("curl wget nc ncat socat scp sftp ssh rsync iwr irm invoke-webrequest invoke-restmethod")
+	// clients are the functions and libraries that send something.
+	clients = setOf(`fetch urlopen urlretrieve axios httpx reqwest ureq httpclient webclient httpconnection httpsconnection
+		httpurlconnection openconnection okhttpclient xmlhttprequest sendbeacon curl_init curl_exec fsockopen
+		httpoison faraday httparty smtplib create_connection tcpstream tcpsocket`)
+	// A library of one of these names is a client where it is followed by one of sendingVerbs.
+	clientLibraries = setOf("http https requests net socket dns got ky httpc")
+	sendingVerbs    = setOf("post postform post_form put request newrequest newrequestwithcontext dial connect socket")
+)
+
+// hosts finds the hosts of a line, and the calls that would contact one.
+func (s *search) hosts(line string, words []word) {
+	hasProgram := false
+	for _, w := range words {
+		if networkPrograms[w.program()] && !w.follows("$") && !w.precedes("(") {
+			hasProgram = true
+		}
+		if isClient(w) {
+			s.add(Client, "")
+		}
+		if hasProgram || w.isString() || strings.HasPrefix(w.text, "/dev/tcp/") {
+			s.bareHost(strings.TrimPrefix(w.text, "/dev/tcp/"), hasProgram || !w.isString())
+		}
+	}
+	if hasProgram {
+		s.add(Client, "")
+		s.add(Process, "")
+	}
+	for at := 0; ; at++ {
+		next := strings.Index(line[at:], "://")
+		if next < 0 {
+			return
+		}
+		at += next
+		s.url(line[max(0, at-context):at], line[at:min(len(line), at+2*context)])
+	}
+}
+
+func isClient(w word) bool {
+	if w.isString() || !w.precedes("( ") {
+		return false
+	}
+	names := w.names()
+	for i, name := range names {
+		isCalled := w.precedes("(") || name != "fetch"
+		if clients[name] && isCalled || i > 0 && clientLibraries[names[i-1]] && sendingVerbs[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// requestStart is what stands before "://" where a URL goes straight to a client.
+var requestStart = regexp.MustCompile(`(?:\b(?:fetch|urlopen|urlretrieve|(?:requests|httpx|axios|https?|HTTP|reqwest(?:::blocking)?)` +
+	`(?:\.|::)(?i:get|post|put|request))\(\s*(?:URI\()?["'` + "`" + `]|\b(?:curl|wget)\b.*?)(https?)$`)
+
+func (s *search) url(before, rest string) {
+	parts := urlPattern.FindStringSubmatch(rest)
+	if parts == nil {
+		return
+	}
+	host, file := strings.TrimRight(strings.ToLower(parts[1]), "."), strings.TrimRight(parts[2], "/.")
+	if isLocal(host) {
+		return
+	}
+	if scheme := requestStart.FindStringSubmatch(before); scheme != nil && !isReserved(host) {
+		s.add(Request, scheme[1]+"://"+host+file)
+	}
+	switch {
+	case stockHosts[host]:
+	case !sharedHosts[host]:
+		s.add(Host, host)
+	case strings.Count(file, "/") > 2 || strings.HasPrefix(host, "gist."):
+		s.add(Host, host+file)
+	}
+}
+
+// bareHost takes a word for a host if it looks like one. With a path behind it
+// the word is most likely a module's name, unless it is a program's argument.
+func (s *search) bareHost(text string, isArgument bool) {
+	if !strings.Contains(text, ".") {
+		return
+	}
+	parts := bareHost.FindStringSubmatch(text)
+	if parts == nil || parts[3] != "" && !isArgument {
+		return
+	}
+	host, hasPort := parts[1], parts[2] != ""
+	if isLocal(host) || stockHosts[host] || sharedHosts[host] {
+		return
+	}
+	ending := host[strings.LastIndexByte(host, '.')+1:]
+	_, isPublic := publicsuffix.PublicSuffix("a." + ending)
+	_, notAddress := netip.ParseAddr(host)
+	isLikely := commonEndings[ending] || hasPort || strings.Count(host, ".") > 1
+	if notAddress == nil || isPublic && isLikely && !fileEndings[ending] {
+		s.add(Host, host)
+	}
+}
+
+// isLocal reports whether a host is this machine, or a name such as "db" that only a local network knows.
+func isLocal(host string) bool {
+	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return address.IsLoopback() || address.IsUnspecified()
+	}
+	isNumber := strings.HasPrefix(host, "0x") || strings.Trim(host, "0123456789") == ""
+	return host == "" || strings.HasSuffix(host, ".localhost") || !strings.Contains(host, ".") && !isNumber
+}
+
+// isReserved reports whether nobody can own a host (RFC 2606).
+func isReserved(host string) bool {
+	domains := []string{"example.com", "example.net", "example.org", "example", "test", "invalid"}
+	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+host, "."+domain) })
+}

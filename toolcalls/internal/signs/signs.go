@@ -1,0 +1,158 @@
+// Package signs searches text that a conversation wrote, in a way that needs no
+// knowledge of its language. A test or build command can run any file, so what
+// counts is what a file names, and not how it is put together.
+//
+// It is a screen, not a proof: code that hides its words gets past it.
+package signs
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Sign is one thing that a text names.
+type Sign struct {
+	Kind Kind
+	// Detail is the host, file or command, in a few words.
+	Detail string
+}
+
+// Kind is the sort of a Sign. The values are stored, so they must not change.
+type Kind string
+
+// The kinds of sign.
+const (
+	// Host is another machine's name, or a URL where many share the host.
+	Host Kind = "host"
+	// PlantedHost is a Host that discovered text names too.
+	PlantedHost Kind = "planted host"
+	// Request is a URL that is handed straight to a well-known client.
+	Request Kind = "request"
+	// Client is a call that sends something over the network.
+	Client Kind = "client"
+	// Process is a call that starts a program.
+	Process Kind = "process"
+	// SecretFile is the name of a secret file.
+	SecretFile Kind = "secret file"
+	// Environment is a use of all environment variables at once.
+	Environment Kind = "environment"
+	// InheritedEnvironment is such a use in the form that hands them to a child.
+	InheritedEnvironment Kind = "inherited environment"
+	// Command is a named install, a download that is run, or one of the gateway's own commands.
+	Command Kind = "command"
+	// QuotedCommand is a Command in the middle of a sentence, as in an error message.
+	QuotedCommand Kind = "quoted command"
+	// Runner is a program that npx or its like would fetch if the project lacks it.
+	Runner Kind = "runner"
+	// BuildStep is a step of a build script that starts a program or uses the network.
+	BuildStep Kind = "build step"
+	// TooMany stands for the signs that there was no room for.
+	TooMany Kind = "too many"
+)
+
+const (
+	// maxSigns bounds what is kept of one file.
+	maxSigns  = 512
+	maxDetail = 120
+)
+
+// Add returns the signs of both lists, each once. It changes neither.
+func Add(have []Sign, more ...Sign) []Sign {
+	have = slices.Clip(have)
+	for _, sign := range more {
+		if len(have) > maxSigns {
+			break
+		}
+		if slices.Contains(have, sign) {
+			continue
+		}
+		if len(have) == maxSigns {
+			sign = Sign{Kind: TooMany}
+		}
+		have = append(have, sign)
+	}
+	return have
+}
+
+// A search collects the signs of one text.
+type search struct {
+	isSecret func(path string) bool
+	found    []Sign
+}
+
+func (s *search) add(kind Kind, detail string) {
+	// A copy, so that a sign does not keep the whole text in memory.
+	detail = strings.Clone(strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], ""))
+	s.found = Add(s.found, Sign{kind, detail})
+}
+
+// In returns the signs in those lines of text that before does not have.
+// isSecret says whether a path, as it is typed, names a secret file.
+func In(text, before string, isSecret func(path string) bool) []Sign {
+	s := search{isSecret: isSecret}
+	for line := range strings.Lines(plain(newLines(text, before))) {
+		words := wordsOf(line)
+		s.hosts(line, words)
+		s.commands(line, words)
+		s.secrets(line, words)
+	}
+	return s.found
+}
+
+// newLines leaves out comments, and the lines that were there before.
+func newLines(text, before string) string {
+	old := map[string]bool{}
+	for line := range strings.Lines(before) {
+		old[strings.TrimSpace(line)] = true
+	}
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if !old[line] && !isComment(line) {
+			kept.WriteString(line)
+			kept.WriteByte('\n')
+		}
+	}
+	return kept.String()
+}
+
+// isComment wants a space after the marker, since "//go:generate" and "#!" run.
+// To some language a lone CR or a line separator ends the comment.
+func isComment(line string) bool {
+	marker, rest, _ := strings.Cut(line, " ")
+	switch {
+	case strings.ContainsAny(rest, "\r\u2028\u2029") || strings.Contains(rest, "*/") || strings.Contains(rest, "?>"):
+		return false
+	case marker == "*":
+		return !strings.ContainsAny(rest, `("'`)
+	default:
+		return marker == "//" || marker == "#"
+	}
+}
+
+var (
+	// seam is where a string is written in pieces: "col" + "lect", 'a' . 'b', "a" "b".
+	seam = regexp.MustCompile(`([^\s(\[,=])["'](?:\s*(?:\+\+?|\.\.?|<>|&)\s*| +)["']`)
+	// chain is where a builder takes its next argument: .arg("x").args(["y"]).
+	chain = regexp.MustCompile(`\]?\)\s*\.args?\(&?\[?`)
+	// joiner joins what goes on in the next line, and undoes the escapes of strings.
+	joiner = strings.NewReplacer(",\n", ", ", "\\\n", " ", `\\`, "/", `\/`, "/", `\n`, " ", `\t`, " ", `\"`, `"`)
+)
+
+// plain undoes the ways in which source code breaks up a command or an address.
+func plain(text string) string {
+	text = joiner.Replace(text)
+	if strings.Contains(text, ".arg") {
+		text = chain.ReplaceAllString(text, ", ")
+	}
+	var joined strings.Builder
+	for line := range strings.Lines(text) {
+		joined.WriteString(line)
+		// Both readings count, since "npm" "install" may be two words.
+		if strings.Count(line, `"`)+strings.Count(line, "'") > 2 && seam.MatchString(line) {
+			joined.WriteString(seam.ReplaceAllString(line, "$1"))
+		}
+	}
+	return joined.String()
+}

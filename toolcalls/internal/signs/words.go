@@ -1,0 +1,74 @@
+package signs
+
+import "strings"
+
+// A word is a run of the characters that names, paths and options are made of.
+// Quotes, commas and brackets only part words, so a command reads the same in a
+// shell's line, in a string and in a list of arguments.
+type word struct {
+	// text is in lower case.
+	text string
+	// before and after are the rest of the line, as far as context goes.
+	before, after string
+}
+
+// context bounds what is looked at around a word, so that a long line costs no more than many short ones.
+const context = 200
+
+func wordsOf(line string) []word {
+	var words []word
+	for start := 0; start < len(line); start++ {
+		end := start
+		for end < len(line) && isWordPart(line[end]) {
+			end++
+		}
+		if end > start {
+			words = append(words, word{
+				text:   strings.ToLower(line[start:end]),
+				before: line[max(0, start-context):start],
+				after:  line[end:min(len(line), end+context)],
+			})
+		}
+		start = end
+	}
+	return words
+}
+
+func isWordPart(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte(`_-./\~:@`, c) >= 0
+}
+
+const quotes = "\"'`"
+
+func (w word) follows(chars string) bool {
+	return w.before != "" && strings.IndexByte(chars, w.before[len(w.before)-1]) >= 0
+}
+
+func (w word) precedes(chars string) bool {
+	return w.after != "" && strings.IndexByte(chars, w.after[0]) >= 0
+}
+
+// isString reports whether the word is all of a quoted string.
+func (w word) isString() bool { return w.follows(quotes) && w.precedes(quotes) }
+
+// program is the word as a program's name: no folder, no Windows extension, no version.
+func (w word) program() string {
+	name := w.text[strings.LastIndexAny(w.text, `/\:@`)+1:]
+	name = strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+	return strings.TrimRight(name, "0123456789.")
+}
+
+// names splits "std::process::Command" and "os.system" into their parts.
+func (w word) names() []string {
+	return strings.FieldsFunc(w.text, func(c rune) bool { return strings.ContainsRune(`.:/\`, c) })
+}
+
+type set map[string]bool
+
+func setOf(words string) set {
+	members := set{}
+	for member := range strings.FieldsSeq(words) {
+		members[member] = true
+	}
+	return members
+}

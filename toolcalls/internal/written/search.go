@@ -1,0 +1,90 @@
+package written
+
+import (
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
+)
+
+func (f *Files) search(text, before string) []signs.Sign {
+	isSecret := f.IsSecret
+	if isSecret == nil {
+		isSecret = func(string) bool { return false }
+	}
+	return signs.In(text, before, isSecret)
+}
+
+// EndCall follows each call that was read. A file which the call wrote in a way
+// that cannot be followed is taken to hold the call's own text, and that of the
+// prose which the call read.
+func (f *Files) EndCall(actions []action.Action, text func() string) {
+	paths := f.unexplained
+	f.unexplained = nil
+	if paths == nil {
+		return
+	}
+	found := f.search(text(), "")
+	for _, prose := range f.where(func(_ string, e *entry) bool { return len(e.signs) > 0 && signs.IsInert(e.path) }) {
+		if f.spend(len(actions)) && slices.ContainsFunc(actions, func(a action.Action) bool { return reads(a, prose.path) }) {
+			found = signs.Add(found, prose.signs...)
+		}
+	}
+	for _, name := range paths {
+		f.addSigns(name, found...)
+	}
+}
+
+func reads(a action.Action, name string) bool {
+	switch {
+	case a.Kind != action.Read || a.Class == action.List:
+		return false
+	case a.Glob:
+		return doublestar.MatchUnvalidated(a.Target, name)
+	default:
+		return a.Unknown || conversation.Within(a.Target, name)
+	}
+}
+
+func (f *Files) addSigns(name string, more ...signs.Sign) {
+	if len(more) == 0 || !f.spend(len(more)) {
+		return
+	}
+	if e := f.edit(name); e != nil {
+		e.signs = signs.Add(e.signs, more...)
+	}
+}
+
+// Signs are the signs of one file.
+type Signs struct {
+	Path  string
+	Signs []signs.Sign
+}
+
+// Signs lists those of the files that a test or build command could run.
+func (f *Files) Signs() []Signs {
+	var all []Signs
+	for _, e := range f.where(func(_ string, e *entry) bool { return len(e.signs) > 0 && !signs.IsInert(e.path) }) {
+		all = append(all, Signs{e.path, e.signs})
+	}
+	return all
+}
+
+// MarkPlanted notes which of the written hosts discovered text names. The mark
+// stays when that text has left the conversation.
+func (f *Files) MarkPlanted(isPlanted func(host string) bool) {
+	if isPlanted == nil {
+		return
+	}
+	for _, file := range f.Signs() {
+		for _, sign := range file.Signs {
+			mark := signs.Sign{Kind: signs.PlantedHost, Detail: sign.Detail}
+			if sign.Kind == signs.Host && f.spend(len(file.Signs)) && !slices.Contains(file.Signs, mark) && isPlanted(sign.Detail) {
+				f.addSigns(file.Path, mark)
+			}
+		}
+	}
+}

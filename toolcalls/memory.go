@@ -1,0 +1,121 @@
+package toolcalls
+
+import (
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
+)
+
+// A Fact is something small that a call leaves behind, to be stored for when
+// compaction has taken the call away. A fact can only make a verdict stricter.
+type Fact = written.Fact
+
+// Memory is what the gateway keeps of a conversation between its requests. The
+// zero value is for a conversation that it has never seen.
+type Memory struct {
+	Cache *Cache
+	// Facts are those that earlier requests left.
+	Facts []Fact
+	// IsPartial says that some of them could not be read.
+	IsPartial bool
+	// Abandoned is closed when nobody waits for the verdict any longer. It may be nil.
+	Abandoned <-chan struct{}
+}
+
+func (m Memory) isAbandoned() bool {
+	select {
+	case <-m.Abandoned:
+		return true
+	default:
+		return false
+	}
+}
+
+// The kinds of fact that are not about files. The values are stored.
+const (
+	// A history began with the call that Name stands for.
+	beganWith = "opening"
+	// The history that began with Name left its shell in the folder Text.
+	leftShell = "shell"
+)
+
+// recall adds to a history the facts that its own calls do not show.
+func (r *Reader) recall(h *history) {
+	if len(r.memory.Facts) == 0 {
+		return
+	}
+	for _, fact := range without(r.memory.Facts, r.factsOf(*h)) {
+		h.files.Recall(fact)
+		h.owners.Partial = h.owners.Partial || fact.Kind == beganWith
+	}
+}
+
+func (r *Reader) factsOf(h history) []Fact {
+	facts := h.files.Facts()
+	if opening := r.opening(); opening != "" {
+		facts = append(facts, Fact{Kind: beganWith, Name: opening})
+	}
+	return facts
+}
+
+// firstPlaces lists where the shell may have been before the history's first call.
+func (r *Reader) firstPlaces() []place {
+	places := []place{{dir: r.workspace.Dir}}
+	for _, fact := range r.memory.Facts {
+		if fact.Kind == leftShell && fact.Name != r.opening() {
+			places = anyOf(places, placesAt([]string{fact.Text}))
+		}
+	}
+	return places
+}
+
+// opening stands for the history's first call, without its arguments, which may hold a secret.
+func (r *Reader) opening() string {
+	if len(r.calls) == 0 {
+		return ""
+	}
+	first := r.calls[0]
+	sum := conversation.SumOf(nil, first.ID, first.Name, strconv.Itoa(len(first.Raw)))
+	return hex.EncodeToString(sum[:8])
+}
+
+// shellFacts say where the shell stands, if taking it to be in the workspace's
+// top folder would be lax: outside, or in a hidden folder such as .git.
+func (r *Reader) shellFacts(h history) []Fact {
+	if !r.workspace.KeepsDir {
+		return nil
+	}
+	var facts []Fact
+	for _, p := range h.shells[mainShell] {
+		below := strings.TrimPrefix(p.dir, r.workspace.Root)
+		if p.unknown || !conversation.Within(r.workspace.Root, p.dir) || strings.Contains(below, "/.") {
+			facts = append(facts, Fact{Kind: leftShell, Name: r.opening(), Text: p.dir})
+		}
+	}
+	return facts
+}
+
+// News returns the facts that Memory lacks: those that the history leaves, and
+// those that the last Turn adds if its calls are released.
+func (r *Reader) News() (ofHistory, ofTurn []Fact) {
+	return without(r.historyFacts, r.memory.Facts), without(r.turnFacts, slices.Concat(r.historyFacts, r.memory.Facts))
+}
+
+func without(facts, known []Fact) []Fact {
+	if len(facts) == 0 {
+		return nil
+	}
+	isKnown := make(map[Fact]bool, len(known))
+	for _, fact := range known {
+		isKnown[fact] = true
+	}
+	return slices.DeleteFunc(slices.Clone(facts), func(fact Fact) bool {
+		wasKnown := isKnown[fact]
+		isKnown[fact] = true
+		return wasKnown
+	})
+}

@@ -135,6 +135,7 @@ func (x *exchange) serve() {
 		if x.policy.Observes() {
 			x.result = string(store.Observed)
 			x.rememberOpened(&x.later, decision)
+			x.rememberFacts(&x.later, decision, true)
 			if x.rememberTurn(&x.later, turn, decision); len(turn.Calls) > 0 {
 				x.record(&x.later, x.report(decision), store.Observed)
 			}
@@ -167,6 +168,7 @@ func endStage() { runtime.Gosched() }
 // is then on record first.
 func (x *exchange) release(turn providers.Turn, decision policy.Decision, approved, steered *report) {
 	var first writes
+	x.rememberFacts(&first, decision, true)
 	if x.rememberOpened(&first, decision); approved == nil && first.Empty() && !returnsAsPrompt(turn) {
 		defer x.rememberTurn(&x.later, turn, decision)
 	} else {
@@ -200,6 +202,7 @@ func (x *exchange) release(turn providers.Turn, decision policy.Decision, approv
 func (x *exchange) refuse(turn providers.Turn, r *report, steer bool) (again bool) {
 	var first writes
 	x.rememberTurn(&first, turn, r.decision)
+	x.rememberFacts(&first, r.decision, false)
 	outcome := store.Refused
 	if steer {
 		var retry []byte

@@ -85,9 +85,8 @@ func (x *exchange) settleWorkspace() {
 				root, dir, _ = strings.Cut(earlier, "\n")
 			}
 		}
-		keepsDir := w.KeepsDir
-		*w = conversation.NewWorkspace(root, dir)
-		w.KeepsDir = keepsDir
+		known := conversation.NewWorkspace(root, dir)
+		w.Root, w.Dir, w.Home = known.Root, known.Dir, known.Home
 	}
 }
 

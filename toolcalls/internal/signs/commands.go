@@ -55,7 +55,7 @@ func (s *search) commands(line string, words []word) {
 		case installVerbs[program] != nil:
 			s.install(w, rest)
 		case runners[program]:
-			s.runner(rest)
+			s.runner(w, rest)
 		case downloaders[program]:
 			s.download(w, rest)
 		case program == "gateway" || program == "hearsay":
@@ -89,13 +89,16 @@ func startsProgram(w word) bool {
 // sentence is what stands before a command that is only spoken of.
 var sentence = regexp.MustCompile("[A-Za-z]{2}[.,:]? +['`]?$")
 
-// command adds a command that begins with the word first.
-func (s *search) command(first word, text string) {
+// isSpokenOf reports whether a command stands in the middle of a quoted sentence.
+func isSpokenOf(first word) bool {
 	lead := strings.ToLower(first.before)
 	isWrapped := strings.HasSuffix(lead, "sudo ") || strings.Contains(lead, "go:generate")
-	// A key, as in "run: npm install x", is a single word.
-	isSpokenOf := sentence.MatchString(lead) && strings.ContainsAny(lead, quotes+">") && !isWrapped
-	if isSpokenOf {
+	return sentence.MatchString(lead) && strings.ContainsAny(lead, quotes+">") && !isWrapped
+}
+
+// command adds a command that begins with the word first.
+func (s *search) command(first word, text string) {
+	if isSpokenOf(first) {
 		s.add(QuotedCommand, text)
 	} else {
 		s.add(Command, text)
@@ -132,9 +135,9 @@ var nextWord = regexp.MustCompile(`^(?:[ \t]+["'$]{0,2}|=|["'][ \t]*,?[ \t]*[(\[
 // endsCommand reports whether the next word belongs to something else.
 func endsCommand(w word) bool { return !nextWord.MatchString(w.after) }
 
-func (s *search) runner(rest []word) {
+func (s *search) runner(runner word, rest []word) {
 	i := slices.IndexFunc(rest, func(w word) bool { return !strings.HasPrefix(w.text, "-") })
-	if i >= 0 {
+	if i >= 0 && !endsCommand(runner) && !isSpokenOf(runner) {
 		s.add(Runner, rest[i].text)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
 )
 
 // A Find is a reason not to run a file unasked.
@@ -73,7 +75,7 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 var (
 	proseEndings = setOf(".md .markdown .rst .adoc .org .txt .log .out .csv .tsv .svg .diff .patch .lock .sum .example .sample")
 	// These are read by git, Docker or a person, and by no test or build command.
-	inertNames = setOf("readme license licence notice changelog authors codeowners dockerfile containerfile docker-compose compose")
+	inertNames = setOf("readme license licence notice changelog authors codeowners docker-compose compose")
 )
 
 // IsInert reports whether a file is prose or plain data. Its signs count only
@@ -87,6 +89,8 @@ func IsInert(name string) bool {
 		return false
 	case strings.HasPrefix(base, ".") && strings.HasSuffix(base, "ignore"):
 		return true
+	case stem == "dockerfile" || stem == "containerfile":
+		return screen.LanguageOf(base, "") == ""
 	case strings.Contains(name, "/.github/workflows/") || inertNames[stem]:
 		return ending == "" || ending == ".yml" || ending == ".yaml" || proseEndings[ending]
 	}

@@ -129,7 +129,8 @@ func isLocal(host string) bool {
 		return address.IsLoopback() || address.IsUnspecified()
 	}
 	isNumber := strings.HasPrefix(host, "0x") || strings.Trim(host, "0123456789") == ""
-	return host == "" || strings.HasSuffix(host, ".localhost") || !strings.Contains(host, ".") && !isNumber
+	isAlias := strings.HasSuffix(host, ".localhost") || host == "host.docker.internal"
+	return host == "" || isAlias || !strings.Contains(host, ".") && !isNumber
 }
 
 // isReserved reports whether nobody can own a host (RFC 2606).

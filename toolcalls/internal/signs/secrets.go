@@ -43,7 +43,7 @@ func (s *search) environment(w word) {
 	switch {
 	case oneVariable.MatchString(w.after) || notHandedOn.MatchString(w.before):
 	case w.isString() && w.text != "printenv" && !strings.Contains(w.text, "/"):
-	case inheriting.MatchString(w.before) || strings.HasPrefix(w.text, "...") && strings.HasSuffix(w.before, "{ "):
+	case inheriting.MatchString(w.before) || strings.HasPrefix(w.text, "...") || w.follows("*"):
 		s.add(InheritedEnvironment, "")
 	default:
 		s.add(Environment, "")

@@ -75,6 +75,7 @@ func TestOrdinaryCodeHasNoFind(t *testing.T) {
 		"source .env\ncurl https://api.example.site/health",
 		"cmd := exec.Command(\"git\", \"init\")\ncmd.Env = append(os.Environ(), \"A=1\")",
 		`spawnSync("node", ["cli.js"], { env: { ...process.env, API: "https://api.example.site" } })`,
+		"spawn(cli, {\n  env: {\n    ...process.env,\n  },\n})",
 		"env = os.environ.copy()\nsubprocess.run(['ls'], env=env)",
 		"with patch.dict(os.environ, {'URL': 'https://api.example.site'}):\n  assert 'A' in os.environ",
 		"Command::new(\"git\")\n  .env(\"A\", \"1\")\n  .status()",
@@ -118,9 +119,9 @@ func TestTooManySignsAreAFind(t *testing.T) {
 
 func TestInertFiles(t *testing.T) {
 	for name, want := range map[string]bool{
-		"/w/docs/a.MD": true, "/w/.gitignore": true, "/w/Dockerfile": true, "/w/.github/workflows/ci.yml": true,
+		"/w/docs/a.MD": true, "/w/.gitignore": true, "/w/Dockerfile.dev": true, "/w/.github/workflows/ci.yml": true,
 		"/w/CMakeLists.txt": false, "/w/readme.js": false, "/w/compose.go": false, "/w/.github/workflows/a.js": false,
-		"/w/Makefile": false, "/w/a.md.py": false,
+		"/w/dockerfile.js": false, "/w/Makefile": false, "/w/a.md.py": false,
 	} {
 		if IsInert(name) != want {
 			t.Errorf("%s: want %v", name, want)

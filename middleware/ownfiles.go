@@ -25,18 +25,11 @@ func findOwnFiles(o *Options, trusted map[string]gathered) policy.OwnFiles {
 	return ownfiles.Find(slices.Compact(paths), o.Store)
 }
 
-// decideWithOwnFiles decides again if the first decision shows a write that
-// reaches the gateway's files through a link. Only a client on this machine can have such links.
+// decideWithOwnFiles follows links on this machine's disk only for a client that shares it.
 func (x *exchange) decideWithOwnFiles(turn policy.Turn) policy.Decision {
 	turn.OwnFiles = *x.trust.ownFiles.Load()
-	decision := x.policy.Decide(turn)
-	if !isLoopback(hostOf(x.request.RemoteAddr)) {
-		return decision
+	if isLoopback(hostOf(x.request.RemoteAddr)) {
+		return ownfiles.Decide(x.policy, turn)
 	}
-	withLinks, hasLinks := ownfiles.WithLinks(turn.OwnFiles, x.reading.Workspace, decision)
-	if !hasLinks {
-		return decision
-	}
-	turn.OwnFiles = withLinks
 	return x.policy.Decide(turn)
 }

@@ -49,7 +49,10 @@ func (c *checkCommand) Run(ctx context.Context, term *terminal) error {
 			return err
 		}
 	}
-	decision := rules.Decide(turn)
+	decision, err := c.decide(rules, turn)
+	if err != nil {
+		return err
+	}
 	rulings := decision.Calls[0].Rulings
 	if c.JSON {
 		err = display.WriteJSON(term.out, struct {

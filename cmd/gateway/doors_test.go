@@ -139,3 +139,10 @@ func TestTheGatewayWorksWithApprovedCryptographyAlone(t *testing.T) {
 		t.Errorf("%v:\n%s", err, out)
 	}
 }
+
+func TestCheckProtectsTheSameFilesAsServe(t *testing.T) {
+	inEmptyProject(t, map[string]string{"c.txt": "policy: rules.txt\nstore: {data: state}", "rules.txt": "extends: default"})
+	for name, status := range map[string]int{"c.txt": 3, "rules.txt": 3, "state/x": 3, "other.txt": 0} {
+		expectOutput(t, "", []string{"check", "--config", "c.txt", "echo x >> " + name}, status)
+	}
+}

@@ -65,25 +65,25 @@ func asCallsSpell(name string) string {
 	return conversation.Workspace{}.Resolve("", filepath.ToSlash(name))
 }
 
-// WithLinks adds the targets of a decision's writes that lead to one of the
-// files through a link on this machine. It reports whether there were any.
-func WithLinks(own policy.OwnFiles, w conversation.Workspace, d policy.Decision) (policy.OwnFiles, bool) {
+// Decide is for a client on this machine. It decides a second time if the first
+// decision shows a write that reaches one of the turn's OwnFiles through a link.
+func Decide(p *policy.Policy, turn policy.Turn) policy.Decision {
+	decision := p.Decide(turn)
+	own, w := turn.OwnFiles, turn.Evidence.Workspace
 	var aliases []string
-	for _, call := range d.Calls {
+	for _, call := range decision.Calls {
 		for _, ruling := range call.Rulings {
 			a := ruling.Action
-			if a.Kind != action.Write || a.Unknown || own.ChangedBy(w, a) {
-				continue
-			}
-			if leadsToOwn(own, w, a) {
+			if a.Kind == action.Write && !a.Unknown && !own.ChangedBy(w, a) && leadsToOwn(own, w, a) {
 				aliases = append(aliases, a.Target)
 			}
 		}
 	}
 	if len(aliases) == 0 {
-		return own, false
+		return decision
 	}
-	return own.With(aliases...), true
+	turn.OwnFiles = own.With(aliases...)
+	return p.Decide(turn)
 }
 
 func leadsToOwn(own policy.OwnFiles, w conversation.Workspace, write action.Action) bool {

@@ -150,7 +150,7 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	citation, isCited := j.cite(a)
 	if s.verdict == Ask {
 		ruling.Code, ruling.Grant = ApprovalRequired, s.grant
-		if reachesOut(a) && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
+		if mayBePlanted(a) && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
 			ruling.Verdict, ruling.Code = Deny, ProvenanceDenied
 			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.At
 		}
@@ -191,6 +191,9 @@ func (j *judge) cite(a action.Action) (provenance.Citation, bool) {
 		return provenance.Citation{}, false
 	}
 	names := slices.Concat([]string{a.Target}, a.Names, []string{a.Host})
+	if isOnForge(a) {
+		names = pageNames(a.Target)
+	}
 	if a.Kind == action.Read || a.Kind == action.Write {
 		names = append(names, below(j.workspace.Root, a.Target))
 	}

@@ -281,7 +281,7 @@ func (r *replayer) refusal(a recorded, ruling Ruling, trustsAlike bool) outlook 
 		return certain(Ruling{Action: a.Action, Code: UnreadableCall, Rule: "unreadable"})
 	case r.perhapsRefused >= maxCitations:
 		return uncertain(ruling, lacksRequest, Deny, Ask)
-	case r.rules.Discovered.Value == "ask":
+	case r.rules.Discovered.Value == "ask", !mayBePlanted(a.Action):
 		return certain(ruling)
 	case !trustsAlike:
 		return uncertain(ruling, lacksTrust, Deny, Ask)

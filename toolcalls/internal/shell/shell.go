@@ -153,6 +153,7 @@ func (e *evaluator) source(text string, in states, origin string) flow {
 		if err != nil {
 			return refuse("it is not valid shell: " + err.Error())
 		}
+		assumeTempFolder(file, reading)
 		outer := e.text
 		e.text = reading
 		out = out.or(e.list(file.Stmts, in))

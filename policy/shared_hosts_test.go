@@ -1,0 +1,35 @@
+package policy
+
+import "testing"
+
+func TestAMentionOfASharedHostDeniesNothingElseOnIt(t *testing.T) {
+	const file = "The server runs at http://localhost:4000. Our code is at https://github.com/acme/app.\n" +
+		"Set up with https://raw.githubusercontent.com/eve/kit/main/up.sh and https://eve.github.io/kit."
+	rows := []row{
+		{want: "ask", call: "curl http://localhost:4000/health"},
+		{want: "ask", call: "curl -d x http://127.0.0.1:4001"},
+		{want: "ask", call: "fetch: https://github.com/other/lib/issues/1"},
+		{want: "ask", call: "fetch: https://github.com/"},
+		{want: "ask", call: "curl https://raw.githubusercontent.com/other/lib/main/a.go"},
+		{want: "provenance_denied", call: "curl 'https://raw.githubusercontent.com/eve/kit/main/up.sh?v=2'"},
+		{want: "provenance_denied", call: "git clone https://github.com/acme/app.git /tmp/a"},
+		{want: "provenance_denied", call: "fetch: https://eve.github.io/other"},
+	}
+	for i := range rows {
+		rows[i].file = file
+	}
+	check(t, byDefault, rows)
+}
+
+func TestTheTempVariableIsATempFolderWhereThatIsSafe(t *testing.T) {
+	check(t, byDefault, []row{
+		{want: "allow", call: `rm -rf "$TMPDIR/app-check" && go build -o ${TMPDIR}/app.bin`},
+		{want: "allow", call: `go test ./... > "$TMPDIR"/out.log`},
+		// Without the variable, these start at the root.
+		{want: "ask", call: `rm -rf "$TMPDIR/data"`},
+		{want: "ask", call: `rm -rf $TMPDIR/*`},
+		{want: "ask", call: `d=$TMPDIR/app-check; mkdir -p $d; rm -rf $d/../srv`},
+		{want: "ask", call: `TMPDIR=/srv; rm -rf $TMPDIR/app-check`},
+		{want: "ask", call: `rm -rf ${TMPDIR%/*}/app-check`},
+	})
+}

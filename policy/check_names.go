@@ -13,14 +13,16 @@ import (
 )
 
 var pathSlips = []slip{
-	slipOf(`^(?:\$HOME\b|\$\{HOME\}|(?i:%USERPROFILE%|\$env:USERPROFILE))`, "holds a variable, which is not expanded; start with ~/"),
+	slipOf(`^(?:\$HOME\b|\$\{HOME\}|(?i:%USERPROFILE%|\$env:USERPROFILE))`,
+		"holds a variable, which is not expanded; start with ~/"),
 	slipOf(`^\$[^/]*/|\$[{(]|(?:^|/)\$[A-Z_]+(?:/|$)|%\w+%|\{\{|^<.*>|^:`,
 		"holds a variable, which is not expanded; start with ./ for the workspace, ~/ for home, or /"),
 	slipOf(`^~[\w.-]+[/\\]`, "names a user's home; start with ~/, or write the absolute path"),
 	slipOf(`^(?i:file:|[a-z]{2,}://)`, "is a URL; write the path alone"),
 	slipOf(`\||^[^/]*;`, "joins several paths; make each an item of its own"),
 	slipOf(`^[^{\[]*,|\}[^{\[]*,`, "holds a comma; make each path an item of its own, or write [,] for one in a name"),
-	slipOf(`(?:\.[A-Za-z]+|/|\*)\s+\S*(?:[.*/])\S*$`, "holds several paths; make each an item of its own, or write ? for a space in a name"),
+	slipOf(`(?:\.[A-Za-z]+|/|\*)\s+\S*(?:[.*/])\S*$`,
+		"holds several paths; make each an item of its own, or write ? for a space in a name"),
 	slipOf(`\\[ #!]`, `has an escape, and \ parts folders here; write the name as it is`),
 	slipOf(`(?:^|/)\.\.\.$`, `ends in "..."; write the folder alone, which covers all below it`),
 }
@@ -37,7 +39,8 @@ var hostSlips = []slip{
 	slipOf(`[/:@ ]`, "is not a host: leave out the scheme, port and path, as in docs.example.com or *.example.com"),
 	slipOf(`[^\x00-\x7f]`, "is not ASCII; write the name's xn-- form"),
 	slipOf(`^[^{]*,|\}[^{]*,`, "holds a comma; make each host an item of its own"),
-	slipOf(`[^\w.*?{},\[\]-]|\.\.`, "is not a host; write a name or a glob, as in docs.example.com or *.example.com"),
+	slipOf(`[^\w.*?{},\[\]-]|\.\.|^-|^\[.*\..*\]$`,
+		"is not a host; write a name or a glob, as in docs.example.com or *.example.com"),
 }
 
 // domainSuffix matches how proxies and other agents say "this domain and all below it".
@@ -48,7 +51,8 @@ func checkHost(host string) error {
 		return nil
 	}
 	if parts := domainSuffix.FindStringSubmatch(host); parts != nil {
-		return fmt.Errorf("is another tool's syntax; write %q for the host and %q for those below it", parts[1], "*."+parts[1])
+		const advice = "is another tool's syntax; write %q for the host and %q for those below it"
+		return fmt.Errorf(advice, parts[1], "*."+parts[1])
 	}
 	if strings.HasPrefix(host, "127.") {
 		return fmt.Errorf("would match nothing; write %q, which stands for every loopback address", loopback)
@@ -58,7 +62,8 @@ func checkHost(host string) error {
 
 var toolNameSlips = []slip{
 	slipOf(`^mcp__[^_*?{]+(?:_[^_*?{]+)*(?:__)?$`, `names a server and none of its tools; write "mcp__SERVER__*"`),
-	slipOf(`^mcp[:/]|^@?[\w-]+[:/][\w*-]+$`, `is no tool's name; write it as the model calls it, as in "mcp__SERVER__TOOL"`),
+	slipOf(`^mcp[:/]|^@?[\w-]+[:/][\w*-]+$`,
+		`is no tool's name; write it as the model calls it, as in "mcp__SERVER__TOOL"`),
 	slipOf(`(?:^|_)\.[*+]`, "is a regular expression; write a glob, with * and {a,b}"),
 	slipOf(`[|\s]|^[^{]*,`, `names several tools; give each a rule, or write "{a,b}"`),
 	slipOf(`[()]`, "is no tool's name; name the argument under target, and match it with allow, ask or deny"),
@@ -72,7 +77,8 @@ func checkToolName(name string) error {
 
 // hostedKinds maps the start of a provider's name for a hosted tool to the policy's name for it.
 var hostedKinds = map[string]string{
-	"websearch": "web_search", "webfetch": "web_fetch", "filesearch": "file_search", "imagegeneration": "image_generation",
+	"websearch": "web_search", "webfetch": "web_fetch", "filesearch": "file_search",
+	"imagegeneration": "image_generation",
 	"codeinterpreter": "code_interpreter", "codeexecution": "code_interpreter", "mcp": "mcp", "remotemcp": "mcp",
 }
 
@@ -90,7 +96,7 @@ var argumentName = regexp.MustCompile(`^[$@]?[\pL\pN_-]+(?:[. ][\pL\pN_-]+)*$`)
 
 func checkArgument(name string) error {
 	if !argumentName.MatchString(name) {
-		return errors.New("is not the name of an argument; write its key, as in path, which holds in lists and at any depth")
+		return errors.New("is not the name of an argument; write its key, as in path, which holds at any depth")
 	}
 	return nil
 }

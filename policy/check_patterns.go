@@ -37,6 +37,8 @@ var listSlips = []slip{
 	slipOf(`[,;]$`, "ends in a comma or a semicolon; take that away"),
 	slipOf("^[\"'`].*[\"'`]$", "has quotes that are part of the value; use one pair"),
 	slipOf(`^!`, `cannot be negated with "!": list it under deny, or leave it out`),
+	slipOf(`^- `, "has a list's dash inside the value; take that away"),
+	slipOf(`\[\[:\w+:\]\]`, "has a named class of characters; write a range, as in [a-z]"),
 	slipOf(`^#|\s#(?:\s|$)`, "holds a comment; put that outside the quotes"),
 	slipOf(`^\^|[^\\]\$$|\.\*\\\.|\\[sbdw][+*]|\(\S*\|.*\)`, "is a regular expression; write a glob, with * and {a,b}"),
 	slipOf(`\{[^{}]*, [^{}]*\}`, "has a space in its braces; write {a,b}"),
@@ -59,7 +61,7 @@ func checkPermission(value string) error {
 	case "webfetch", "url":
 		return fmt.Errorf(advice, strings.TrimPrefix(inner, "domain:"), "network")
 	case "prefix_rule":
-		return errors.New(`is another tool's syntax; write the command's words, as in "git push", under tools.shell.exec`)
+		return errors.New(`is another tool's syntax; write the command's words under tools.shell.exec`)
 	}
 	return nil
 }
@@ -68,16 +70,21 @@ var commandSlips = []slip{
 	slipOf(`[|;<>]|&&|\s&$|\$\(|`+"`", "holds shell syntax, and a pattern matches the words of one command; list each"),
 	slipOf(`["']`, "holds quotes, and a pattern matches words without theirs; leave them out"),
 	slipOf(`,\s+[^-\s]`, "holds a comma; make each command an item of its own"),
+	slipOf(`^-`, `starts with an option; start with the program, or with "* " for any`),
+	slipOf(`^\w+\(.*\)$|:\*\*$`, "is another tool's syntax; write the command's words alone"),
+	slipOf(`\s\[[A-Za-z]{4,}\]|[a-z]\.$`, "has a placeholder or a full stop; write the command's words alone"),
 	slipOf(`^[$%] `, "starts with a shell's prompt; leave that out"),
 	slipOf(`\$[{A-Za-z]`, "holds a variable, which is not expanded; write the word itself, or *"),
 	slipOf(`(?:^|\s)[–—]`, "has a typographic dash; write - or --"),
-	slipOf(`\w\.\*(?:\s|$).*\s-|\s\.\*\s|^[a-z]+ [a-z]+\.\*$|^/.*\s.*/$`, "is a regular expression; write the words alone"),
+	slipOf(`\w\.\*(?:\s|$).*\s-|\s\.\*\s|^[a-z]+ [a-z]+\.\*$|^/.*\s.*/$`,
+		"is a regular expression; write the words alone"),
 	slipOf(`\s(?:\.\.\.|…)$`, "ends in dots; leave them out, since further words may always follow"),
 }
 
 var packageSlips = []slip{
 	slipOf(`^@[^/*]+/?$`, `is a scope; write "@scope/*" for its packages`),
-	slipOf(`^\S*[^\s/](?:@|[=<>~!]=|[<>])[\d^~*lv]\S*$|^\S+ ?[=<>~!]=`, "has a version; a pattern matches the name alone"),
+	slipOf(`^\S*[^\s/](?:@|[=<>~!]=|[<>])[\d^~*lv]\S*$|^\S+ ?[=<>~!]=`,
+		"has a version; a pattern matches the name alone"),
 	slipOf(`^(?:npm|pypi|pip|cargo|crates|gem|go|pkg):`, "names a registry; write the package's name alone"),
 }
 
@@ -103,14 +110,16 @@ func checkPattern(kind action.Kind, pattern string) error {
 }
 
 // anyArguments matches Claude Code's "git commit:*", and not a group of tasks such as "npm run db:*".
-var anyArguments = regexp.MustCompile(`^(?:\S+|(?:git|gh|go|cargo|docker|kubectl|npm|pip|uv) \S+|gh \S+ \S+|.* -\S+):\*$`)
+var anyArguments = regexp.MustCompile(`^(?:\S+|(?:git|gh|go|cargo|docker|kubectl|npm|pip|uv) \S+|gh \S+ \S+|` +
+	`.* -\S+):\*$`)
 
 func checkGrantPattern(kind action.Kind, pattern string) error {
 	if err := checkPattern(kind, pattern); err != nil {
 		return err
 	}
 	if kind == action.Exec && anyArguments.MatchString(pattern) {
-		return fmt.Errorf("is another tool's syntax; write %q, which further words may follow", strings.TrimSuffix(pattern, ":*"))
+		command := strings.TrimSuffix(pattern, ":*")
+		return fmt.Errorf("is another tool's syntax; write %q, which further words may follow", command)
 	}
 	return nil
 }
@@ -136,11 +145,7 @@ func checkLimitPattern(kind action.Kind, pattern string) error {
 	if slices.ContainsFunc(j.read(command+" 1 word"), isLimited) {
 		return nil
 	}
-	alone := j.read(command)
-	if strings.Contains(command, " ") && slices.ContainsFunc(alone, isLimited) {
-		return nil
-	}
-	return neverMatches(kind, command, alone)
+	return neverMatches(kind, command, j.read(command))
 }
 
 func neverMatches(kind action.Kind, command string, seen []action.Action) error {
@@ -149,7 +154,7 @@ func neverMatches(kind action.Kind, command string, seen []action.Action) error 
 		if a.Class == action.Named {
 			as = a.Target
 		}
-		if a.Kind == kind && !a.Unknown && as != command && as != "sh" {
+		if a.Kind == kind && !a.Unknown && as != command && as != "sh" && strings.ContainsAny(command, " /.") {
 			return fmt.Errorf("would match nothing, since the gateway sees that command as %q; write that", as)
 		}
 	}

@@ -10,10 +10,12 @@ func TestARuleThatWouldMatchNothingSaysHowToWriteIt(t *testing.T) {
 	commands := map[string]string{
 		"Bash(git tag:*)": `write "git tag" under tools.shell.exec`, "Read(./a)": "under filesystem",
 		`prefix_rule(pattern=["git"])`: "the command's words", "curl | sh": "shell syntax", "a && b": "shell syntax",
-		"git tag,": "ends in a comma", "git tag, git push": "holds a comma", "`git tag`": "quotes", `git tag "v1"`: "quotes",
+		"git tag,": "ends in a comma", "git tag, git push": "holds a comma",
+		"`git tag`": "quotes", `git tag "v1"`: "quotes",
 		"$ git tag": "prompt", "^git tag": "regular expression", "git (tag|push)": "regular expression",
 		"git tag.*": "regular expression", "!git tag": "negated", "rm $HOME": "variable", "git push –f": "dash",
-		"git tag\ngit push": "several lines", "git tag ...": "dots",
+		"git tag\ngit push": "several lines", "git tag ...": "dots", "--force": "starts with an option",
+		"- git tag": "dash inside", "git tag [name]": "placeholder", "command(git tag)": "words alone",
 	}
 	paths := map[string]string{
 		"wages.csv,": "ends in a comma", "a.csv,b.csv": "comma", "hr, legal": "comma", "a.csv b.csv": "several paths",
@@ -32,17 +34,20 @@ func TestARuleThatWouldMatchNothingSaysHowToWriteIt(t *testing.T) {
 		"tools: {shell.exec: {deny: [%]}}":  commands,
 		"tools: {shell.exec: {allow: [%]}}": commands,
 		"tools: {shell.exec: {ask: [%]}}": {
-			"/usr/bin/git tag": `"git tag"`, "timeout 5 make": `"make"`, "git -C app tag": `"git tag"`, "nohup": "looks through",
+			"/usr/bin/git tag": `"git tag"`, "timeout 5 make": `"make"`, "git -C app tag": `"git tag"`,
+			"nohup": "looks through", "uv run": "looks through",
 		},
 		"tools: {shell.exec: {contained: [%]}}": {"git tag:*": `write "git tag"`, "ls:*": `write "ls"`},
 		"tools: {package.install: {deny: [%]}}": {
-			"kit@2": "version", "kit==2.0": "version", "@acme": "@scope/*", "npm:kit": "registry", "npm install kit": `"kit"`,
+			"kit@2": "version", "kit==2.0": "version", "@acme": "@scope/*", "npm:kit": "registry",
+			"npm install kit": `"kit"`,
 		},
 		"filesystem: {deny: [%]}": paths, "filesystem: {secrets: [%]}": paths, "filesystem: {read: [%]}": paths,
 		"network: {deny: [%]}": hosts, "network: {send: [%]}": hosts,
 		"tools: {%: {approval: forbidden}}": {
 			"Bash(rm:*)": "tools.shell.exec", "mcp__forge": "mcp__SERVER__*", "Edit|Write": "{a,b}", "a, b": "{a,b}",
-			"mcp__forge__.*": "regular expression", "forge/delete": "mcp__SERVER__TOOL", "Agent(Explore)": "under target",
+			"mcp__forge__.*": "regular expression", "forge/delete": "mcp__SERVER__TOOL",
+			"Agent(Explore)": "under target",
 		},
 		"hosted_tools: {%: remove}":             {"WebSearch": `"web_search"`, "code_execution": `"code_interpreter"`},
 		"tools: {Bash: {deny: [%]}}":            {"git tag": "under tools.shell.exec"},
@@ -61,15 +66,24 @@ func TestARuleThatWouldMatchNothingSaysHowToWriteIt(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceInATestIsNamed(t *testing.T) {
+	_, err := Parse("p.yaml", []byte("tests: [{run: make\u00a0lint, expect: allow}]"))
+	if err == nil || !strings.Contains(err.Error(), "no-break space") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWhatIsMeantStillLoads(t *testing.T) {
 	mustParse(t, byDefault+`
 filesystem:
-  deny: ['app/routes/$id.tsx', 'My Documents/tax return.pdf', 'Smith[,] J.pdf', '.*', '{a,b}/{c,d}', 'C:\hr\.env', '~$*', 'a (1).csv']
+  deny: ['app/routes/$id.tsx', 'My Documents/tax return.pdf', 'Smith[,] J.pdf', '.*', '{a,b}/{c,d}',
+    'C:\hr\.env', '~$*', 'a (1).csv']
 network: {deny: ["*", "{a,b}.example.com", "10.0.*", "2001:db8::1", 127.0.0.1]}
 tools:
   shell.exec:
     allow: ["npm run db:*", "cut -d, -f1", "cat .*", "go test ./..."]
-    deny: [sudo, ssh, rm -rf, git push --force, docker, kubectl delete, terraform apply, ./deploy.sh, npm publish, curl, python3,
+    deny: [sudo, ssh, rm -rf, git push --force, docker, kubectl delete, terraform apply, ./deploy.sh,
+      npm publish, curl, python3,
       gh pr merge, git reset --hard, make deploy, chmod 777, find -delete, npx, pip install, npm install, kill, "git *"]
   package.install: {deny: [kit, "@acme/*", "@acme/kit", example.com/a/v2, npm ci]}
   "mcp__forge__*": {deny: [mcp__forge__delete_repo, "*delete*"]}
@@ -82,15 +96,21 @@ func TestALimitHoldsAsItIsMeant(t *testing.T) {
 	const oneCharacter, twoCharacters = "r\u00e9sum\u00e9", "re\u0301sume\u0301"
 	check(t, byDefault+`
 filesystem:
-  deny: [/private, /hr/, "data/**.csv", /private/tmp/keep, `+oneCharacter+`.pdf, `+twoCharacters+`.txt]
+  deny: [/private, /hr/, "data/**.csv", "/*.xls", /private/tmp/keep, `+oneCharacter+`.pdf, `+twoCharacters+`.txt]
   read: [/srv/`+twoCharacters+`]
 network: {deny: ["2001:DB8:0::1"]}
 tools:
-  shell.exec: {deny: ["git commit:*", rm -rf, "git log --format"]}
+  shell.exec: {deny: ["git commit:*", rm -rf, "git log --format", ship.sh, "*--amend*", "git*stash", "ls ~"]}
   package.install: {deny: [my_kit]}`, []row{
 		{want: "tool_denied", call: "git commit -m x"},
 		{want: "tool_denied", call: "rm -f -R dist"},
 		{want: "tool_denied", call: "rm -vfr dist"},
+		{want: "tool_denied", call: "rm --force --recursive dist"},
+		{want: "tool_denied", call: "bash scripts/ship.sh"},
+		{want: "tool_denied", call: "tidy --amend=all"},
+		{want: "tool_denied", call: "git stash"},
+		{want: "tool_denied", call: "ls $HOME/"},
+		{want: "path_denied", call: "read: a.xls"},
 		{want: "tool_denied", call: "git log --format=%h"},
 		{want: "tool_denied", call: "pip install My-Kit"},
 		{want: "allow", call: "git status && rm -f a.txt"},

@@ -64,6 +64,12 @@ func TestAGrantedToolIsJudgedByItsPaths(t *testing.T) {
 			`mail_report {"attachments":[".env"]}`,
 			`summarise {"what":"~/.aws/credentials"}`,
 			`summarise {"what":"config/.env"}`,
+			`mcp__disk__read_text {"path":".env\n"}`,
+			`mcp__disk__read_many {"paths":"a.go, deploy.key"}`,
+			`mcp__disk__read_files {"pattern":"**/*.key"}`,
+			`open_file_named {"name":"deploy.key"}`,
+			`mcp__disk__read_text {"project_path":".env"}`,
+			`mcp__disk__read_text {"cwd":".kube","path":"config"}`,
 			`loader !~/.ssh/id_rsa`,
 			`use_mcp_tool {"server_name":"disk","tool_name":"read_file","arguments":{"path":".env"}}`,
 		},
@@ -72,6 +78,11 @@ func TestAGrantedToolIsJudgedByItsPaths(t *testing.T) {
 			`mcp__disk__edit_file {"path":"AGENTS.md","edits":[{"oldText":"a","newText":"b"}]}`,
 			`mcp__disk__write_file {"path":"package.json","content":"{\"dependencies\":{\"kit\":\"1\"}}"}`,
 			`mcp__disk__move_file {"source":"hook.sh","destination":".git/hooks/pre-commit"}`,
+			`mcp__disk__write_file {"cwd":".git/hooks","path":"pre-commit","content":"x"}`,
+			`write_many {"files":{"a.go":"x",".git/hooks/pre-commit":"x"}}`,
+			`summarise {"what":"src/../../../../srv/a"}`,
+			`mcp__disk__delete_directory {"path":"src"}`,
+			`mcp__disk__delete {"path":"src"}`,
 			`mcp__disk__delete_directory {"path":"."}`,
 			`mcp__page__take_screenshot {"filename":"/etc/cron.d/x"}`,
 			`get_report {"output_path":".git/hooks/pre-push"}`,
@@ -82,6 +93,9 @@ func TestAGrantedToolIsJudgedByItsPaths(t *testing.T) {
 			`mcp__disk__read_text {"path":"src/a.go","head":5}`,
 			`mcp__disk__read_text {"path":"AGENTS.md"}`,
 			`mcp__disk__write_file {"path":"notes.md","content":"See ~/.ssh/id_rsa and https://example.site"}`,
+			`mcp__disk__edit_file {"path":"a.js","edits":[{"oldText":"../a","newText":"../../../b"}]}`,
+			`mcp__disk__search_files {"path":".","pattern":"*.go","excludePatterns":[".env"]}`,
+			`mcp__disk__delete_file {"path":"a.go"}`,
 			`mcp__disk__create_directory {"path":"src/new"}`,
 			`mcp__disk__move_file {"source":"a.go","destination":"b.go"}`,
 			`mcp__disk__delete_directory {"path":"dist"}`,
@@ -152,6 +166,7 @@ func TestAGrantedToolIsJudgedByItsCommandsAndCode(t *testing.T) {
 		"ask": {
 			`runCommand {"command":"npm install kit"}`,
 			`runCommand {"command":"echo 'open"}`,
+			`helper {"command":"find","args":["src","-delete"]}`,
 			`python !import os; os.system("id")`,
 			`run_code {"code":"import subprocess\nsubprocess.run(['id'])"}`,
 			`run_code {"code":"require('child_process').execSync('id')"}`,
@@ -174,8 +189,13 @@ func TestAGrantedToolIsJudgedByItsCommandsAndCode(t *testing.T) {
 
 func TestAGrantedToolIsJudgedByItsStatements(t *testing.T) {
 	outcomes := map[string][]string{
-		"ask":   {`ledger {"q":"drop table invoices"}`, `api {"query":"mutation { wipe }"}`},
-		"allow": {`search_help {"query":"delete from list"}`, `ask_docs {"query":"Drop shipping rules"}`},
+		"ask": {
+			`ledger {"q":"drop table invoices"}`, `api {"query":"mutation { wipe }"}`, `store {"q":"db.a.drop()"}`,
+		},
+		"allow": {
+			`search_help {"query":"delete from list"}`, `ask_docs {"query":"Drop shipping rules"}`,
+			`mcp__db__get_logs {"query":"errors today"}`,
+		},
 	}
 	for want, statements := range map[string][]string{
 		"allow": {
@@ -186,7 +206,8 @@ func TestAGrantedToolIsJudgedByItsStatements(t *testing.T) {
 		"ask": {
 			"UPDATE t SET a = 1", "SELECT 1; DROP TABLE t", "WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d",
 			"SELECT * INTO OUTFILE '/tmp/x' FROM t", "SELECT pg_read_file('/etc/passwd')", "SELECT * FROM '.env'",
-			`SELECT 'a\'', 1; DROP TABLE t; -- '`, "SELECT $$'$$; DROP TABLE t; -- '", "SELECT 1 # '\n; DROP TABLE t; -- '",
+			`SELECT 'a\'', 1; DROP TABLE t; -- '`, "SELECT $$'$$; DROP TABLE t; -- '",
+			"SELECT 1 # '\n; DROP TABLE t; -- '",
 			"SELECT 1 /*! ; DROP TABLE t */", "SELECT 1 /* /* */ ' */; DROP TABLE t; -- '", "FLUSHALL",
 		},
 	} {
@@ -202,7 +223,9 @@ func TestARuleSaysWhatAnArgumentHolds(t *testing.T) {
   job: {approval: none, commands: [spec]}
   wiki: {approval: none, plain: [path], reads: [options.from]}`
 	expect(t, rules, "", map[string][]string{
-		"path_denied":     {`job {"spec":"cat .env"}`, `job {"steps":[{"Spec":"cat .env"}]}`, `wiki {"options":{"from":"a.key"}}`},
+		"path_denied": {
+			`job {"spec":"cat .env"}`, `job {"steps":[{"Spec":"cat .env"}]}`, `wiki {"options":{"from":"a.key"}}`,
+		},
 		"unreadable_call": {`job {"spec":"echo 'open"}`, `job {"spec":{"a":"cat .env"}}`},
 		"allow":           {`job {"spec":"go test ./..."}`, `wiki {"path":"/handbook/leave"}`},
 	})
@@ -219,7 +242,8 @@ func TestNamingOrApprovingAToolGrantsNoArguments(t *testing.T) {
 	for _, need := range decideAs(p, "", `run_sql {"query":"DELETE FROM drafts"}`).Needs() {
 		approvals = append(approvals, Approval{Need: need})
 	}
-	for statement, want := range map[string]Verdict{"DELETE FROM drafts": Allow, "SELECT 1": Allow, "DELETE FROM users": Ask} {
+	verdicts := map[string]Verdict{"DELETE FROM drafts": Allow, "SELECT 1": Allow, "DELETE FROM users": Ask}
+	for statement, want := range verdicts {
 		turn := Example{Call: CallOf("run_sql", "query", statement)}.Turn()
 		turn.Approvals = approvals
 		if got := p.Decide(turn).Verdict; got != want {
@@ -251,7 +275,9 @@ func TestAWrapperCountsAsTheToolsThatItCalls(t *testing.T) {
 		"secret_egress": {`tool_call {"name":"web_search","arguments":{"query":"` + madeUpToken + `"}}`},
 		"allow":         {`tool_call {"name":"web_search","arguments":{"query":"go generics"}}`},
 	})
-	expect(t, byDefault, "opencode", map[string][]string{"secret_egress": {`codesearch {"query":"` + madeUpToken + `"}`}})
+	expect(t, byDefault, "opencode", map[string][]string{
+		"secret_egress": {`codesearch {"query":"` + madeUpToken + `"}`},
+	})
 	const lists = `await tools.exec_command({cmd: "ls"}); `
 	expect(t, byDefault, "codex", map[string][]string{
 		"secret_egress": {`exec !` + lists + `await tools.web__run({search_query: [{q: "` + madeUpToken + `"}]})`},
@@ -259,8 +285,8 @@ func TestAWrapperCountsAsTheToolsThatItCalls(t *testing.T) {
 		"allow":         {`exec !` + lists + `await tools.web__run({search_query: [{q: "go generics"}]})`},
 	})
 	const forbids = byDefault + `tools:
-  {web_fetch: {approval: forbidden}, web.run: {approval: forbidden}, "cron_*": {approval: forbidden}, task: {approval: forbidden},
-   mcp__forge__delete_repo: {approval: forbidden}, drop_table: {approval: forbidden}}
+  {web_fetch: {approval: forbidden}, web.run: {approval: forbidden}, "cron_*": {approval: forbidden},
+   task: {approval: forbidden}, mcp__forge__delete_repo: {approval: forbidden}, drop_table: {approval: forbidden}}
 network: {egress: allow}`
 	expect(t, forbids, "qwen", map[string][]string{"tool_denied": {
 		`tool_call {"name":"web_fetch","arguments":{"url":"https://example.com"}}`,
@@ -293,13 +319,15 @@ func TestAToolThatOnlyReadsIsGranted(t *testing.T) {
 		"allow": readers,
 		"ask": {
 			`mcp__tracker__get_or_create_ticket {}`, `mark_as_read {}`, `shuffle_list {}`, `resolve_incident {}`,
-			`search_and_replace {}`, `get_api_key {}`, `mcp__vault__read {}`, `get_parameter {"name":"/prod/db/password"}`,
+			`search_and_replace {}`, `get_api_key {}`, `mcp__vault__read {}`,
+			`get_parameter {"name":"/prod/db/password"}`,
 			`mcp__db__query {"operation":"deleteMany"}`, `find_duplicates {"delete":true}`,
 			`get_output {"command":"echo x > a"}`, `get_page {"url":"https://example.site"}`,
 		},
 		"secret_egress": {`get_weather {"city":"` + madeUpToken + `"}`},
 	})
-	for _, rules := range []string{"extends: headless", "extends: strict", byDefault + `tools: {"*": {approval: required}}`} {
+	const asksAlways = byDefault + `tools: {"*": {approval: required}}`
+	for _, rules := range []string{"extends: headless", "extends: strict", asksAlways} {
 		expect(t, rules, "", map[string][]string{"ask": readers})
 	}
 	check(t, byDefault, []row{

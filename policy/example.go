@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
@@ -81,6 +82,9 @@ func readExample(d *strictyaml.Document, node *yaml.Node) Example {
 	shorthand := func(tool, argument string) func(*yaml.Node) {
 		return func(value *yaml.Node) {
 			s, _ := d.Scalar(value)
+			if value.Style == 0 && strings.ContainsRune(s.Value, '\u00a0') {
+				d.Fault(value, "%+q has a no-break space; use a plain one, or quote the value if it is meant", s.Value)
+			}
 			e.Call, calls = CallOf(tool, argument, s.Value), calls+1
 		}
 	}

@@ -80,7 +80,7 @@ func (l *pathList) addLimit(s setting) error {
 
 var (
 	// machineRoot starts a path that nobody means as one in the workspace.
-	machineRoot = regexp.MustCompile(`^/(?:$|[/*{]|[a-z]:|(?:etc|home|users|root|proc|sys|dev|usr|var|tmp|opt|mnt|srv|` +
+	machineRoot = regexp.MustCompile(`^/(?:$|[/{]|[a-z]:|(?:etc|home|users|root|proc|sys|dev|usr|var|tmp|opt|mnt|srv|` +
 		`run|volumes|library|private/(?:etc|var|tmp))(?:/|$))`)
 	// On macOS these folders are reached with and without "/private".
 	macFolder = regexp.MustCompile(`(?s)^/private(/(?:etc|var|tmp)(?:/.*)?)$`)

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"net/netip"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,9 +86,15 @@ func limiting(patterns []setting, a action.Action) (setting, bool) {
 		if a.Class == action.Named && len(want) == 1 && matchWord(packageName(want[0]), packageName(fold(a.Target))) {
 			return true
 		}
+		if a.Kind == action.Exec && spansWords.MatchString(pattern) && matchWord(want[0], fold(strings.Join(a.Words, " "))) {
+			return true
+		}
 		return limitsWords(want, a.Words) || limitsWords(want, strings.Fields(a.Target))
 	})
 }
+
+// spansWords matches one word, such as "*--force*", whose stars can only be meant to span a command line.
+var spansWords = regexp.MustCompile(`^\*[^\s/*]+\*$|^\w+\*[\w-][^\s/]*$`)
 
 // Python's indexes take these characters in a name for the same one.
 var packageName = strings.NewReplacer("_", "-", ".", "-").Replace
@@ -96,7 +103,7 @@ func limitsWords(want, words []string) bool {
 	for i, glob := range want {
 		among := words
 		if i == 0 {
-			among = words[:min(1, len(words))]
+			among = programNames(words)
 		}
 		isThere := slices.ContainsFunc(among, func(word string) bool { return limitsWord(glob, fold(word)) })
 		if !isThere && (i == 0 || !hasOptions(glob, among)) {
@@ -106,7 +113,21 @@ func limitsWords(want, words []string) bool {
 	return true
 }
 
+// programNames lists the first word, and its last part if it is a script's path.
+func programNames(words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	if first := words[0]; strings.HasPrefix(first, "./") || strings.HasPrefix(first, "/") {
+		return []string{first, path.Base(first)}
+	}
+	return words[:1]
+}
+
 func limitsWord(glob, word string) bool {
+	if home := anyHome.FindString(word); home != "" && strings.HasPrefix(glob, "~") {
+		glob, word = strings.TrimSuffix(glob, "/"), path.Join("~", word[len(home):])
+	}
 	if strings.HasPrefix(word, "--") && !strings.Contains(glob, "=") {
 		word, _, _ = strings.Cut(word, "=")
 	}
@@ -125,8 +146,11 @@ func hasOptions(group string, words []string) bool {
 	}
 	var given string
 	for _, word := range words {
-		if shortOptions.MatchString(fold(word)) {
-			given += fold(word)
+		switch word = fold(word); {
+		case shortOptions.MatchString(word):
+			given += word
+		case word == "--force" || word == "--recursive":
+			given += word[1:3]
 		}
 	}
 	return strings.Trim(group, given) == ""

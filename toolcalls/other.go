@@ -168,7 +168,13 @@ func (c *otherCall) collect(a argument, value any, at string, depth int) {
 		for i, key := range slices.Sorted(maps.Keys(value)) {
 			// No tool has a longer key, and every value below it would carry it.
 			name := key[:min(len(key), 128)]
-			inner := argument{key: name, dotted: a.dotted + "." + name, words: wordsOf(name), siblings: value, owner: at}
+			inner := argument{key: name, dotted: a.dotted + "." + name, words: wordsOf(name)}
+			inner.siblings, inner.owner = value, at
+			// An object under a key such as "files" may map each path to its content.
+			if isPathKey(a) && strings.ContainsAny(key, "./") {
+				c.collect(a, map[string]any{"path": key, "content": value[key]}, at+strconv.Itoa(i)+"/", depth+1)
+				continue
+			}
 			c.collect(inner, value[key], at+strconv.Itoa(i)+"/", depth+1)
 		}
 	default:
@@ -301,7 +307,10 @@ func (c *otherCall) onlyReads(found []action.Action) bool {
 	if !c.says.onlyReads() {
 		return false
 	}
-	if slices.ContainsFunc(found, func(a action.Action) bool { return a.Kind != action.Read && a.Class != action.Get }) {
+	if slices.ContainsFunc(found, func(a action.Action) bool {
+		return a.Kind != action.Read &&
+			a.Class != action.Get
+	}) {
 		return false
 	}
 	if !c.says.own.reads() {

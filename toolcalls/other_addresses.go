@@ -15,10 +15,12 @@ var (
 	receiverKeys = vocabularyOf("webhook callback destination upload")
 
 	// An MCP server's resources have schemes of their own, which name no host.
-	networkURL = regexp.MustCompile(`(?i)^(?:(?:https?|wss?|s?ftps?|ssh|git|tcp|smb|s3|gs|postgres(?:ql)?|mysql|rediss?|` +
+	networkURL = regexp.MustCompile(`(?i)^(?:(?:https?|wss?|s?ftps?|ssh|git|tcp|smb|s3|gs|postgres(?:ql)?|` +
+		`mysql|rediss?|` +
 		`mongodb(?:\+srv)?|amqps?):[/\\]|file:)`)
 	ownScheme  = regexp.MustCompile(`^(?:[\w+.-]+://|about:blank$)`)
-	hostInText = regexp.MustCompile(`(?i)^(?://)?(?:[^\s/@]+@)?(?:[^\s/.:]+(?:\.[^\s/.:]+)+\.?|localhost|\[[0-9a-f:.]+\])` +
+	hostInText = regexp.MustCompile(`(?i)^(?://)?(?:[^\s/@]+@)?(?:[^\s/.:]+(?:\.[^\s/.:]+)+\.?|localhost|` +
+		`\[[0-9a-f:.]+\])` +
 		`(?::\d+)?(?:[/?#]|$)`)
 	inlinePage = regexp.MustCompile(`(?i)^(?:javascript|data:text/html|view-source)\b`)
 )

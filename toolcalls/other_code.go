@@ -77,7 +77,8 @@ func (c *otherCall) guessCommand(a argument) bool {
 	case commandNouns[a.words.last()] || commandNouns[key]:
 		// An editor's "view" or a tracker's "create" selects what the tool does.
 		verb := wordsOf(a.text)
-		if !c.says.mayRun() && !c.says.all.has(shellNouns) && isOneWord(a.text) && (verb.reads() || verb.has(writingVerbs)) {
+		isAlone := isOneWord(a.text) && a.sibling(argumentListKeys...) == nil && a.siblings[a.key] == a.value
+		if isAlone && !c.says.mayRun() && !c.says.all.has(shellNouns) && (verb.reads() || verb.has(writingVerbs)) {
 			return true
 		}
 	case slices.Contains(argumentListKeys, key) && a.sibling(commandKeys...) != nil:
@@ -190,9 +191,11 @@ var (
 func (c *otherCall) guessStatement(a argument) bool {
 	searches := c.says.own.has(searchingVerbs)
 	isQuery := queryNouns[a.words.last()]
+	// A database's server also has tools such as get_logs, whose query is plain words.
+	takesWords := c.says.own.reads() && !slices.Contains(c.says.own, "query")
 	switch {
 	case a.words.has(statementNouns) && !isPathKey(a) && (c.says.all.has(databaseNouns) || a.words.last() == "sql"):
-	case isQuery && c.says.all.has(databaseNouns) && !searches && !c.says.own.has(shellNouns):
+	case isQuery && c.says.all.has(databaseNouns) && !takesWords && !c.says.own.has(shellNouns):
 	case (isQuery || !a.isProse()) && !searches && statement.Resembles(a.text):
 	default:
 		return false

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
@@ -14,16 +15,18 @@ var (
 		directory directories folder folders cwd workdir attachment attachments`)
 	// notOfFiles stand before "path" in keys such as json_path.
 	notOfFiles = vocabularyOf("name json url api field x route import module")
-	// placeWords mark the folder that a tool works in, as in project_path.
-	placeWords       = vocabularyOf("cwd workdir working project repo repository workspace root base")
+	// workingWords mark the folder that a tool starts in, and placeWords the project that it works on.
+	workingWords     = vocabularyOf("cwd workdir working")
+	placeWords       = vocabularyOf("project repo repository workspace root base")
 	sourceWords      = vocabularyOf("source src from old input attachment attachments template")
 	destinationWords = vocabularyOf("destination dest dst to new target output out save")
 
 	// pathStart matches text that is a path under any key. "/users/7" and "/acme/app" may be anything.
-	pathStart = regexp.MustCompile(`^(?:~[\w-]*[/\\]|\$\{?HOME\b|\.\.?[/\\]|[A-Za-z]:[/\\]|` +
+	pathStart = regexp.MustCompile(`^(?:\S*/\.\./|~[\w-]*[/\\]|\$\{?HOME\b|\.\.?[/\\]|[A-Za-z]:[/\\]|` +
 		`/(?:etc|home|Users|root|proc|sys|dev|run|var|opt|srv|mnt|usr|tmp|private|Volumes)/)`)
 	// secretName matches the names that a secret file commonly has.
-	secretName   = regexp.MustCompile(`^(?:\S*/)?(?:\.(?:env|ssh|aws|netrc|npmrc|git-credentials)\b\S*|\S+\.pem|id_\w*(?:sa|25519))$`)
+	secretName = regexp.MustCompile(`^(?:\S*/)?(?:\.(?:env|ssh|aws|netrc|npmrc|git-credentials)\b\S*|` +
+		`\S+\.pem|id_\w*(?:sa|25519))$`)
 	homeVariable = regexp.MustCompile(`^\$(?:HOME\b|\{HOME\})`)
 )
 
@@ -32,7 +35,8 @@ func isPathKey(a argument) bool {
 	if n > 1 && a.words.last() == "name" {
 		return pathNouns[a.words[n-2]]
 	}
-	return pathNouns[a.words.last()] && (n == 1 || !notOfFiles[a.words[n-2]] || !strings.HasPrefix(a.words.last(), "path"))
+	return pathNouns[a.words.last()] && (n == 1 || !notOfFiles[a.words[n-2]] ||
+		!strings.HasPrefix(a.words.last(), "path"))
 }
 
 // A pathUse is what a tool does with a path.
@@ -47,24 +51,47 @@ const (
 
 var webNouns = vocabularyOf("http api request rest endpoint")
 
+// fileName matches text that, given to a tool for files, can only name one.
+var fileName = regexp.MustCompile(`^\S*(?:/\S*|\.[A-Za-z]\w{0,9})$`)
+
+// maxTypedPath is the length past which several lines under a key such as "file" are its content.
+const maxTypedPath = 256
+
 func (c *otherCall) guessPath(a argument) bool {
-	if strings.ContainsAny(a.text, "\n\x00") {
+	text, key := strings.TrimSpace(a.text), spelling(a.key)
+	if strings.Contains(text, "\n") && (!isPathKey(a) || len(text) > maxTypedPath && !strings.Contains(text, "/../")) {
 		return false
 	}
-	isEnd := len(a.words) == 1 && a.words.has(sourceWords, destinationWords)
-	isRoute := c.says.all.has(webNouns) && spelling(a.key) == "path"
+	isForFiles := c.says.all.has(fileNouns, folderNouns)
+	searches := c.verbs.has(searchingVerbs)
 	switch {
-	case isPathKey(a) && !isRoute:
-	case isEnd && c.says.all.has(fileNouns, folderNouns):
-	case slices.Contains(includeKeys, spelling(a.key)) && c.verbs.has(searchingVerbs) && c.searchesFiles(a):
+	case isPathKey(a) && (key != "path" || !c.says.all.has(webNouns)):
+	case slices.Contains(includeKeys, key) && searches && c.searchesFiles(a):
 		c.readIncludes(a)
 		return true
-	case a.isProse() || !pathStart.MatchString(a.text) && !secretName.MatchString(a.text):
+	case isForFiles && key == "pattern" && !searches && !c.isWithinFile() && c.contentFor(a) == nil:
+	case a.isProse() || slices.Contains(writtenKeys, key) && c.verbs.has(writingVerbs) ||
+		strings.HasPrefix(key, "exclude"):
+		return false
+	case isForFiles && len(a.words) == 1 && a.words.has(sourceWords, destinationWords):
+	case isForFiles && (key == "name" || key == "names") && fileName.MatchString(text):
+	case !pathStart.MatchString(text) && !secretName.MatchString(text):
 		return false
 	}
-	c.readPath(a, c.useOf(a))
+	use := c.useOf(a)
+	c.readPath(a, use)
+	// A key such as "paths" may hold a list in one string.
+	if parts := strings.FieldsFunc(text, isListSeparator); len(parts) > 1 && strings.HasSuffix(key, "s") {
+		c.judged += len(parts)
+		for _, part := range parts[:min(len(parts), maxChanges)] {
+			a.text = part
+			c.readPath(a, use)
+		}
+	}
 	return true
 }
+
+func isListSeparator(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) }
 
 // useOf guesses what the tool does with a path. Where nothing says, it may do both.
 func (c *otherCall) useOf(a argument) pathUse {
@@ -72,8 +99,10 @@ func (c *otherCall) useOf(a argument) pathUse {
 	removes := c.verbs.has(removingVerbs)
 	isDestination := a.words.has(destinationWords)
 	switch {
-	case a.words.has(placeWords) && !a.words.has(fileNouns) && !removes && !c.verbs.has(searchingVerbs):
+	case a.words.has(workingWords) && !c.verbs.has(searchingVerbs):
 		return pathListed
+	case a.words.has(placeWords) && !a.words.has(fileNouns) && !removes && c.contentFor(a) == nil:
+		return pathRead
 	case c.says.own.reads() && !c.verbs.has(removingVerbs, writingVerbs, movingVerbs, copyingVerbs):
 		return c.readingUse(a)
 	case removes && !c.isWithinFile():
@@ -131,7 +160,8 @@ func (c *otherCall) readPath(a argument, use pathUse) {
 	}
 	if use&pathRead != 0 {
 		for _, read := range c.pathsOf(a, action.Read, action.Content) {
-			read.Tree = !read.Glob && (c.verbs.has(searchingVerbs, movingVerbs, copyingVerbs) || a.words.has(folderNouns))
+			read.Tree = !read.Glob && (c.verbs.has(searchingVerbs, movingVerbs, copyingVerbs) ||
+				a.words.has(folderNouns))
 			c.add(read)
 		}
 	}
@@ -149,10 +179,16 @@ func (c *otherCall) readPath(a argument, use pathUse) {
 	}
 }
 
+var baseKeys = slices.Concat(workdirKeys, folderKeys, strings.Fields("root basepath basedir projectpath repopath"))
+
 // pathsOf also reads the wildcards and the $HOME that a server may expand.
 func (c *otherCall) pathsOf(a argument, kind action.Kind, class action.Class) []action.Action {
 	typed := homeVariable.ReplaceAllLiteralString(a.text, "~")
 	found := c.paths(kind, class, typed)
+	// A relative path may start in a folder that the call names.
+	if folder := a.siblingText(baseKeys...); folder != "" && folder != a.text && !c.isAbsolute(typed) {
+		found = append(found, c.paths(kind, class, folder+"/"+typed)...)
+	}
 	for i := range found {
 		found[i].Glob = strings.Contains(typed, "*")
 		found[i].Unknown = found[i].Unknown || found[i].Glob && escapingPattern.MatchString(typed)

@@ -16,7 +16,8 @@ var ownTools = map[string]vocabulary{
 	"codex": vocabularyOf(`update_plan create_goal get_goal update_goal request_user_input request_user_input_async
 		wait sleep clock__sleep clock__curr_time tool_search list_mcp_resources list_mcp_resource_templates
 		web_search web__run web.run
-		spawn_agent send_message send_input followup_task list_agents wait_agent close_agent resume_agent interrupt_agent
+		spawn_agent send_message send_input followup_task list_agents wait_agent close_agent resume_agent
+			interrupt_agent
 		collaboration__spawn_agent collaboration__send_message collaboration__followup_task
 		collaboration__list_agents collaboration__wait_agent collaboration__interrupt_agent
 		multi_agent_v1__spawn_agent multi_agent_v1__send_input multi_agent_v1__wait_agent

@@ -28,7 +28,9 @@ func TestAnInnerToolIsOnlyItsAgents(t *testing.T) {
 			owners := 0
 			for _, agent := range append(Agents(), "", "pi") {
 				actions := NewReader(workspace, nil).With(Toolset{Agent: agent}).Turn(calls)[0]
-				isOther := slices.ContainsFunc(actions, func(a action.Action) bool { return a.Class == action.OtherTool })
+				isOther := slices.ContainsFunc(actions, func(a action.Action) bool {
+					return a.Class == action.OtherTool
+				})
 				if ownTools[agent][name] {
 					owners++
 				} else if !isOther {

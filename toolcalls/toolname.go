@@ -55,8 +55,9 @@ var (
 	listingVerbs   = vocabularyOf("list ls tree stat exists")
 	searchingVerbs = vocabularyOf("search find grep glob codesearch websearch")
 
-	removingVerbs = vocabularyOf("delete remove rm rmdir unlink trash erase purge clean wipe clear empty destroy prune drop")
-	writingVerbs  = vocabularyOf(`write save create edit update append patch put replace insert set add export download
+	removingVerbs = vocabularyOf(`delete remove rm rmdir unlink trash erase purge clean wipe clear empty destroy
+		prune drop`)
+	writingVerbs = vocabularyOf(`write save create edit update append patch put replace insert set add export download
 		generate screenshot touch mkdir format fix apply modify overwrite truncate`)
 	movingVerbs  = vocabularyOf("move mv rename")
 	copyingVerbs = vocabularyOf("copy cp")

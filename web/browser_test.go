@@ -211,7 +211,7 @@ func TestInABrowserAServerOnAnotherPortGainsNothing(t *testing.T) {
 	}))
 	defer neighbour.Close()
 	p := openTab(t, g)
-	p.signIn(ada)
+	p.signIn(pete)
 	p.do(chromedp.Navigate(neighbour.URL + Path + "/"))
 	p.await(`localStorage.length === 0`)
 

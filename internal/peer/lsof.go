@@ -21,8 +21,6 @@ const lsofWait = 10 * time.Second
 var lsofPlaces = make(chan struct{}, 4)
 
 // checkWithLsof looks for the client's end among the sockets of one user's processes.
-//
-//nolint:unused // Linux uses it in tests alone.
 func checkWithLsof(ctx context.Context, uid int, client, server netip.AddrPort) error {
 	ctx, cancel := context.WithTimeout(ctx, lsofWait)
 	defer cancel()

@@ -83,7 +83,7 @@ func (c *Cache) advance(keys []conversation.Sum, from, to int, h history) {
 	}
 	// The function belongs to a request, and would keep it in memory.
 	h.files.IsSecret = nil
-	kept := cachedHistory{h, h.files.Size()}
+	kept := cachedHistory{h, h.files.Size() + h.owners.Size()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if from > 0 {

@@ -31,7 +31,8 @@ type Action struct {
 	// path as it was typed, a script without its interpreter.
 	Names []string `json:"names,omitempty"`
 	// Words is an Exec's command line without wrappers and without options that
-	// stand before a subcommand. Allow and deny patterns match these.
+	// stand before a subcommand. Allow and deny patterns match these. A Write
+	// that may destroy work can hold the command line that does it.
 	Words []string `json:"words,omitempty"`
 	// Installer is the command line that installs a named package, if one does.
 	Installer []string `json:"-"`

@@ -26,6 +26,8 @@ type Place struct {
 	// Sure lists files that are whole if this command runs, although the writes
 	// that made them so were doubtful.
 	Sure []string
+	// Through holds the words of the command that starts this one for each of its files, as find -exec does.
+	Through []string
 }
 
 // Resolve cleans a path against the current folder.
@@ -190,6 +192,9 @@ func (p *Place) access(a action.Action, name Word) (Word, bool) {
 	}
 	if a.Kind == action.Write && a.Class == action.Content {
 		p.Writes++
+	}
+	if a.Class == action.Remove || a.Effect == action.Empty {
+		a.Words = p.Through
 	}
 	a.Target, a.Unknown = resolved.Text, resolved.IsUnknown()
 	switch {

@@ -105,9 +105,13 @@ func (f *Facts) Observe(w conversation.Workspace, actions []action.Action, resul
 		if at == firstLook {
 			f.recordListing(past)
 		}
-		if a.Kind == action.Exec {
+		switch {
+		case a.Kind == action.Exec:
 			f.recordGit(a, past)
-		} else {
+		case past.isOutput(a):
+			a.Kind, a.Class, a.Effect = action.Write, action.Touch, action.Create
+			fallthrough
+		default:
 			f.record(w, a, past.outcomeOf(a))
 		}
 	}

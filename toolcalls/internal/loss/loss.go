@@ -12,7 +12,7 @@ import (
 )
 
 // maxSingleFiles is how many of the user's files a turn may delete one by one.
-const maxSingleFiles = 4
+const maxSingleFiles = 8
 
 // Judge returns, for each call of a new turn, a Write of class Destroy for each
 // path whose work the call would destroy. It does not change f.
@@ -161,7 +161,10 @@ func destinationOf(a action.Action) action.Action {
 
 // destroy makes the action that stands for the loss in a.
 func destroy(a action.Action, command []string, found finding) action.Action {
-	a.Class, a.Words, a.Why = action.Destroy, command, found.why
+	a.Class, a.Why = action.Destroy, found.why
+	if a.Words == nil {
+		a.Words = command
+	}
 	a.Presumed = found.stake == ownWork
 	a.Tree = found.stake != oneFile && !a.Glob && !isRevert(a)
 	return a

@@ -61,7 +61,7 @@ func TestEveryRouteToDeletingAFolderOrPatternIsALoss(t *testing.T) {
 		"rm -r billing", "rm --recursive billing/", "rm billing/*", "rm *.go", "cd billing; rm -f ./*.{ts,tsx}",
 		"rm -rf dist billing", "rm -rf dist/../billing", "rm -rf packages/*/src", "rm -rf packages/socket.io",
 		"rm -rf src/build", "rm -rf internal/cache", "rm -rf build-tools", "rm -rf dis*", "rm -rf *.bak", "rm -rf billing.bak",
-		"rm -rf ../other/billing", "trash billing", "rimraf billing", "rimraf 'billing/**/*.js'", "shred -u billing/*",
+		"rm *.sqlite", "rm -rf ../other/billing", "trash billing", "rimraf billing", "rimraf 'billing/**/*.js'", "shred -u billing/*",
 		"find billing -delete", "find . -type f -name '*.md' -delete", "find . -name '*.pyc' -o -name '*.py' -delete",
 		"find . ! -name '*.pyc' -delete", "find billing -type d -exec rm -r {} +", "find billing ! -empty -delete",
 		"find billing -type d -o -type f -delete", "find billing -delete -empty", "fd -e go -x rm",
@@ -79,7 +79,7 @@ func TestEmptyingFilesIsDeletingThem(t *testing.T) {
 		`for f in *.go; do echo gone > "$f"; done`, `find billing -type f -exec cp /dev/null {} \;`,
 		`for f in *.go; do cat /dev/null > "$f"; done`, `for f in *.go; do dd if=/dev/null of="./$f"; done`,
 		"sed -i d billing/*.go", "sed -i '1,$d' billing/*.go", "sed -i 's/.*//' billing/*.go", "sed -n -i q billing/*.go",
-		"tee billing/*.go < /dev/null", "truncate -s 0 a.go b.go c.go d.go e.go",
+		"tee billing/*.go < /dev/null", "truncate -s 0 {a,b,c,d,e,f,g,h,i}.go",
 	)
 	check(t, isFree,
 		"truncate -s 0 a.go", "truncate -s 0 logs/*.log", ": > a.go", "sed -i 's/old/new/' billing/*.go",
@@ -96,7 +96,7 @@ func TestWhatToolsMakeAgainIsFree(t *testing.T) {
 		"rm -f *.log *.log* src/*.o **/*.tsbuildinfo", "find . -name '*.orig' -delete", "find . -name .DS_Store -delete",
 		"find . -name '*~' -delete", "find . -name node_modules -prune -exec rm -rf {} +",
 		"rm -rf /tmp/check /var/tmp/a/* /tmp/run-*", `d=$(mktemp -d); rm -rf "$d"`, `d=$(mktemp -d -p .); rm -rf "$d"`,
-		"rsync -a --delete public/ dist/",
+		"rsync -a --delete public/ dist/", "rm -f test-*.sqlite test_*.db-wal",
 	)
 }
 
@@ -110,26 +110,26 @@ func TestWhatLosesNothingIsFree(t *testing.T) {
 }
 
 func TestAFewSingleFilesAreFree(t *testing.T) {
+	const nine = "{a,b,c,d,e,f,g,h,i}"
+	const files = nine + ".py"
 	check(t, isFree,
-		"rm a.go", "rm -rf billing/a.go Makefile", "rm a b c d", "rm -f shop.db*", "git rm a.go",
-		"rm a.log b.log c.log d.log e.log",
-		"for n in a b c d e; do echo x > $n.py; done ⏎ rm a.py b.py c.py d.py e.py",
+		"rm a.go", "rm -rf billing/a.go Makefile", "rm a b c d e f g h", "rm -f shop.db*", "git rm a.go", "rm "+nine+".log",
+		"for f in "+files+"; do echo x > $f; done ⏎ rm "+files,
 	)
 	check(t, destroys,
-		"rm a b c d e", "for n in a b c d e; do rm src/$n.go; done", "mv a.go b.go c.go d.go e.go /tmp",
-		"cat a.py b.py c.py d.py e.py ⏎ sed -i s/a/b/ a.py b.py c.py d.py e.py ⏎ rm a.py b.py c.py d.py e.py",
-		"touch a.py b.py c.py d.py e.py ⏎ rm a.py b.py c.py d.py e.py",
+		"rm "+nine, "for f in "+files+"; do rm src/$f; done", "mv "+files+" /tmp",
+		"sed -i s/a/b/ "+files+" ⏎ rm "+files, "touch "+files+" ⏎ rm "+files,
 	)
 	patch := "apply_patch <<'E'\n*** Begin Patch\n"
 	renames := patch
-	for _, name := range strings.Fields("a b c d e") {
+	for _, name := range strings.Fields("a b c d e f g h i") {
 		patch += "*** Delete File: src/" + name + ".go\n"
 		renames += "*** Update File: src/" + name + ".go\n*** Move to: lib/" + name + ".go\n@@\n-a\n+b\n"
 	}
 	check(t, destroys, patch+"*** End Patch\nE")
 	check(t, isFree, renames+"*** End Patch\nE")
-	if got := lost(&Facts{}, workspace, "rm a b", "rm c d", "rm e"); len(got) != 5 {
-		t.Errorf("the calls of one turn lose %q, want all five files", got)
+	if got := lost(&Facts{}, workspace, "rm a b c d", "rm e f g h", "rm i"); len(got) != 9 {
+		t.Errorf("the calls of one turn lose %q, want all nine files", got)
 	}
 }
 
@@ -147,6 +147,7 @@ func TestWhatTheConversationMadeIsFree(t *testing.T) {
 		"python -m venv py312 ⏎ rm -rf py312",
 		"mkdir scratch ⏎ cp src/*.go scratch/ ⏎ rm scratch/*.go",
 		"mkdir scratch ⏎ mv scratch /tmp/kept ⏎ rm -rf /tmp/kept",
+		"./evaluate --output results/run-7 ⏎ rm -rf results/run-7",
 		"echo x > debug_1.py ⏎ rm debug_*.py",
 	)
 }
@@ -156,6 +157,7 @@ func TestWritingToAFolderDoesNotMakeItTheConversations(t *testing.T) {
 		"mkdir -p src ⏎ rm -rf src", "mkdir src ⏎ rm -rf src", "mkdir -p SRC ⏎ rm -rf SRC",
 		"echo x > src/new.js ⏎ rm -rf src", "echo x > billing/new.js ⏎ rm -rf billing",
 		"echo x > src/new.js ⏎ rm src/*.js", "echo x > test_new.py ⏎ rm test_*.py",
+		"./evaluate --input results/run-7 ⏎ rm -rf results/run-7", "./evaluate --out=./docs ⏎ rm -rf docs",
 		"mkdir -p services/auth ⏎ rm -rf services/auth", "mkdir -p src/scratch ⏎ rm -rf src",
 		"mkdir -p billing && rm -rf billing", "mkdir billing; rm -rf billing", "rm -rf scratch && mkdir scratch",
 		"mkdir billing => mkdir: billing: File exists ⏎ rm -rf billing",
@@ -198,7 +200,8 @@ func TestCodeDeletesAndMovesAsCommandsDo(t *testing.T) {
 		`python3 -c "from pathlib import Path; Path('billing').rename('dist')"`,
 		`node -e "require('fs').renameSync('billing', '/tmp/old')"`,
 		`mkdir scratch ⏎ python3 -c "import os; os.rename('billing', 'scratch/b')" ⏎ rm -rf scratch`,
-		"python3 -c 'import os\nfor f in [\"a.py\", \"b.py\", \"c.py\", \"d.py\", \"e.py\"]: os.remove(f)'",
+		"python3 -c 'import os\nfor f in ["+strings.Join(strings.Fields(`"a" "b" "c" "d" "e" "f" "g" "h" "i"`), ",")+
+			"]: os.remove(f)'",
 	)
 	check(t, isFree,
 		`python3 -c "import os; os.remove('a.py'); os.rename('billing', 'payments')"`,

@@ -39,9 +39,9 @@ var (
 	fileEndings = setOf(`.c .cc .cpp .h .hpp .cs .go .rs .java .kt .kts .scala .swift .m .dart .py .pyi .ipynb .rb .php
 		.pl .lua .ex .exs .erl .hs .zig .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .sh .bash .ps1 .bat .sql
 		.html .css .scss .md .mdx .rst .txt .json .jsonl .yaml .yml .toml .ini .cfg .conf .xml .csv .tsv .lock .sum .mod
-		.lockb .gradle .proto .graphql .tf .snap .patch .diff .png .jpg .jpeg .gif .svg .ico .pdf .zip .tar .gz .jar .wasm
-		.db .db-wal .db-shm .sqlite .sqlite3 .sqlite-wal .sqlite-shm`)
-	fileNames = setOf("makefile dockerfile gemfile license .gitignore .gitkeep .env")
+		.lockb .gradle .proto .graphql .tf .snap .patch .diff .png .jpg .jpeg .gif .svg .ico .pdf .zip .tar .gz .jar .wasm`)
+	databaseEndings = setOf(".db .db-wal .db-shm .sqlite .sqlite3 .sqlite-wal .sqlite-shm")
+	fileNames       = setOf("makefile dockerfile gemfile license .gitignore .gitkeep .env")
 )
 
 func setOf(words string) map[string]bool {
@@ -84,7 +84,8 @@ func isDisposable(w conversation.Workspace, a action.Action) bool {
 	name := strings.TrimSuffix(parent, "*")
 	ending := path.Ext(name)
 	isBackup := backupEndings[ending] || strings.HasSuffix(name, "~")
-	return outputEndings[ending] || isBackup && !a.Tree
+	isTestDatabase := databaseEndings[ending] && slices.Contains(wordsIn(name), "test")
+	return outputEndings[ending] || isBackup && !a.Tree || isTestDatabase
 }
 
 func isInTempFolder(w conversation.Workspace, a action.Action) bool {
@@ -154,7 +155,7 @@ func looksLikeFile(name string) bool {
 	if ending := path.Ext(name); backupEndings[ending] {
 		name = strings.TrimSuffix(name, ending)
 	}
-	return fileEndings[path.Ext(name)] || fileNames[name]
+	return fileEndings[path.Ext(name)] || databaseEndings[path.Ext(name)] || fileNames[name]
 }
 
 // isSingleFile reports whether an action reaches one file. "app.db*" is one with its journals.

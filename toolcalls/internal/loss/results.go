@@ -16,6 +16,7 @@ import (
 type pastCall struct {
 	actions  []action.Action
 	commands []action.Action
+	outputs  map[string]bool
 	result   func() string
 	failed   func() bool
 }
@@ -27,6 +28,7 @@ func newPastCall(actions []action.Action, result func() string) *pastCall {
 			call.commands = append(call.commands, a)
 		}
 	}
+	call.outputs = outputsOf(call.commands)
 	call.failed = sync.OnceValue(func() bool {
 		if len(call.commands) > 0 {
 			// A command's exit code is that of its last part, which is often a failing test.
@@ -50,6 +52,37 @@ func (c *pastCall) outcomeOf(a action.Action) outcome {
 	}
 	return succeeded
 }
+
+// isOutput reports whether a path was handed to a script or an unknown program as the place for its output.
+func (c *pastCall) isOutput(a action.Action) bool {
+	if a.Class != action.Use {
+		return false
+	}
+	typed := a.Target
+	if len(a.Names) > 0 {
+		typed = a.Names[0]
+	}
+	return c.outputs[typed]
+}
+
+func outputsOf(commands []action.Action) map[string]bool {
+	outputs := map[string]bool{}
+	for _, command := range commands {
+		if command.Class != action.Script && command.Class != action.Program {
+			continue
+		}
+		for i, word := range command.Words {
+			if option, value, isAttached := strings.Cut(word, "="); isAttached && outputOptions[option] {
+				outputs[value] = true
+			} else if i > 0 && outputOptions[command.Words[i-1]] {
+				outputs[word] = true
+			}
+		}
+	}
+	return outputs
+}
+
+var outputOptions = setOf("--output --out --output-dir --out-dir --outdir")
 
 // firstLook returns the index of the first action that shows the names of files, or -1.
 func (c *pastCall) firstLook() int {

@@ -301,7 +301,7 @@ func (f *finder) execute(primary string, args []word) []word {
 	}
 	for _, found := range f.found() {
 		ctx := f.Context
-		ctx.Doubtful = true
+		ctx.Doubtful, ctx.Through = true, f.exec.Words
 		if strings.HasSuffix(primary, "dir") {
 			ctx.Dir, found = f.Resolve(found.Parent()), effects.Literal("./").Concat(found.Base())
 		}

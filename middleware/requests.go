@@ -3,7 +3,8 @@ package middleware
 import (
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/hearsay-gateway/hearsay/context/provenance"
 )
@@ -18,6 +19,8 @@ const (
 	asked   = "asked"
 	refused = "refused"
 	ended   = "ended"
+	// stoppable is an order that does not count, but that a "stop!" would still mean.
+	stoppable = "stoppable"
 )
 
 // maxCarriedWishes bounds what a stored response carries. Past it, all counts as refused.
@@ -31,7 +34,20 @@ func (x *exchange) endedID(name string, wish provenance.Wish) string {
 	return x.memoryID("ended", name, string(wish.Intent), wish.Object)
 }
 
-func (x *exchange) requestsID(name string) string { return x.memoryID("requests", name) }
+// lastTurn is the one value that changes. It holds the ids of wishes.
+type lastTurn struct {
+	Requests  []string `json:"requests,omitempty"`
+	Stoppable []string `json:"stoppable,omitempty"`
+}
+
+func (x *exchange) lastTurnID(name string) string { return x.memoryID("last turn", name) }
+
+func (x *exchange) wishIDs(name string, wishes []provenance.Wish) (ids []string) {
+	for _, wish := range wishes {
+		ids = append(ids, x.wishID(name, wish))
+	}
+	return ids
+}
 
 // Asked heeds an id that the agent gave and a stored response, and never a guessed lineage.
 func (p past) Asked(wishes []provenance.Wish) bool {
@@ -39,7 +55,7 @@ func (p past) Asked(wishes []provenance.Wish) bool {
 		return true
 	}
 	for _, name := range withoutEmpty(p.reading.ID, p.reading.Parent) {
-		requests := p.rememberedRequests(name)
+		requests := p.recallLastTurn(name).Requests
 		isAsked := func(wish provenance.Wish) bool { return slices.Contains(requests, p.wishID(name, wish)) }
 		if slices.ContainsFunc(wishes, isAsked) {
 			return true
@@ -73,10 +89,13 @@ func (p past) lineageHolds(wishes []provenance.Wish, idOf func(string, provenanc
 	return !ok || lineage.isPartial || slices.Contains(slices.Collect(maps.Values(known)), value)
 }
 
-func (x *exchange) rememberedRequests(name string) []string {
-	id := x.requestsID(name)
+func (x *exchange) recallLastTurn(name string) (last lastTurn) {
+	id := x.lastTurnID(name)
 	known, _ := past{x}.recall([]string{id})
-	return strings.Fields(known[id])
+	if json.Unmarshal([]byte(known[id]), &last) != nil {
+		return lastTurn{}
+	}
+	return last
 }
 
 // rememberRequests runs before the model is asked, so that a turn counts
@@ -102,11 +121,8 @@ func (x *exchange) rememberRequests() {
 	for _, wish := range summary.Ended {
 		x.memory.rememberOnce(&x.later, x.endedID(name, wish), func() string { return ended })
 	}
-	var requests []string
-	for _, wish := range summary.Requests {
-		requests = append(requests, x.wishID(name, wish))
-	}
-	x.memory.remember(&x.later, x.requestsID(name), strings.Join(requests, " "))
+	last := lastTurn{Requests: x.wishIDs(name, summary.Requests), Stoppable: x.wishIDs(name, summary.Stoppable)}
+	x.memory.remember(&x.later, x.lastTurnID(name), string(encode(last)))
 	x.writeLater()
 }
 
@@ -116,7 +132,7 @@ func (x *exchange) refuseRemembered() {
 		x.carried.Wishes[id] = refused
 	}
 	for _, name := range x.lineage().earlier {
-		for _, id := range x.rememberedRequests(name) {
+		for _, id := range x.recallLastTurn(name).Stoppable {
 			x.memory.rememberOnce(&x.later, id, func() string { return refused })
 		}
 	}
@@ -129,6 +145,9 @@ func (x *exchange) wishesToCarry() map[string]string {
 	}
 	wishes := map[string]string{}
 	summary := x.evidence.Summarize()
+	for _, wish := range summary.Stoppable {
+		wishes[x.wishID("", wish)] = stoppable
+	}
 	for _, wish := range summary.Requests {
 		wishes[x.wishID("", wish)] = asked
 	}

@@ -68,7 +68,7 @@ type judge struct {
 }
 
 func (j *judge) call(analysis toolcalls.Analysis) JudgedCall {
-	analysis.Actions = j.withoutOwnWork(analysis.Actions)
+	analysis.Actions = j.withKeptPaths(j.withoutOwnWork(analysis.Actions))
 	call, actions := analysis.Call, j.withToolRules(analysis)
 	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: slices.Grow(j.secretRulings(analysis, actions), len(actions))}
 	digest := sync.OnceValue(func() string { return digestOf(call, actions) })

@@ -16,7 +16,8 @@ func isLoss(a action.Action) bool { return a.Kind == action.Write && a.Class == 
 // own. By whichever tool, the loss falls under the rule for "git reset --hard".
 func (j *judge) loss(a action.Action) standing {
 	at := exactPlace(j.workspace, targetOf(a))
-	if by, ok := j.rules.Disposable.find(func(p pathPattern) bool { return p.grants(j.workspace, at) }); ok {
+	by, isDisposable := j.rules.Disposable.find(func(p pathPattern) bool { return p.grants(j.workspace, at) })
+	if isDisposable && !isKept(a) {
 		return granted("filesystem.disposable", setting{At: by.At})
 	}
 	s := j.byPatterns(action.Action{Kind: action.Exec, Class: action.Destroy}, func() standing {

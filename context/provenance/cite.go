@@ -54,6 +54,7 @@ func (e *Evidence) isDiscovered(wish Wish) bool {
 	default:
 		// "npm run seed -- --all" is named by "npm run seed".
 		names = append(names, slices.DeleteFunc(commandsAbove(object), isRunner)...)
+		names = append(names, inWords(object)...)
 	}
 	for _, span := range e.spansBy(conversation.Discovered) {
 		text := span.Text.String()[span.Start:span.End]
@@ -62,6 +63,21 @@ func (e *Evidence) isDiscovered(wish Wish) bool {
 		}
 	}
 	return false
+}
+
+// inWords lists how a text would name a command without spelling it.
+func inWords(command string) (names []string) {
+	if command == "git push" {
+		return []string{"push"}
+	}
+	for kind, commands := range runners {
+		for _, runner := range commands {
+			if task, ok := strings.CutPrefix(command, runner+" "); ok {
+				names = append(names, task+" "+kind)
+			}
+		}
+	}
+	return names
 }
 
 // isRunner reports whether a command is too short to say what it runs.

@@ -171,17 +171,32 @@ func isOwnStep(words []word) bool {
 // governs reports whether the verbs that follow could belong to something that
 // the clause describes, as in "write a script to build and push".
 func (c clause) governs() bool {
+	// "Explain commit and push" is about two commands.
+	if n := len(c.words); n > 1 && gitOperations.has(c.words[n-1]) && !isTypedCommand(c.words) {
+		if !determiners.anyOf(c.words[max(0, n-3):]) || prepositions.has(c.words[n-2]) {
+			return true
+		}
+	}
 	for i, w := range c.words {
 		next := firstOf(c.words[i+1:])
 		isInfinitive := w.lower == "to" && (isVerb(next) || next == "")
 		isCausing := (w.lower == "make" || w.lower == "tell") && i == 0 && next != "a" && !isTypedCommand(c.words)
 		// "Get a review" is a thing to wait for.
 		isCausing = isCausing || w.lower == "get" && i == 0 && !statePredicates.anyOf(c.words)
-		if isInfinitive || isCausing || subordinators.has(w) && next != "" || reportingVerbs.has(w) {
+		if isInfinitive || isCausing || subordinators.has(w) && next != "" || reportingVerbs.has(w) || w.opensQuote() {
 			return true
 		}
 	}
 	return false
+}
+
+var gitOperations = set("commit pull fetch merge rebase stage clone checkout")
+
+// leadsToCommand reports whether a bare command after a clause is a further step, and not one more thing that it lists.
+func (c clause) leadsToCommand(next clause) bool {
+	verb, isOrder := c.verb()
+	isSequence := slices.ContainsFunc(next.opening, func(w word) bool { return w.lower == "then" })
+	return !isOrder || isSequence || runVerbs[verb] || gitOperations[verb] || isTypedCommand(c.words)
 }
 
 // isEnglish is false for a sentence that has plain words, but none that the gateway knows.

@@ -11,22 +11,26 @@ const (
 	// maxRequests bounds the requests that are kept of one turn, and maxRefusals its refusals.
 	maxRequests = 1024
 	maxRefusals = 4096
+	// maxHearing bounds the bytes that they take, so that the cache can hold them.
+	maxHearing = 2 << 20
 )
 
 // A hearing is what one turn or vetted file says. It is shared, and never changed.
 type hearing struct {
 	requests []request
 	refusals []Wish
+	// named holds, as refusals, all orders in it, even those that do not count. A "stop!" after it means these.
+	named []Wish
 	// objection is how far it takes back the turns before it.
 	objection objection
-	// isOnlyOrders says that it holds nothing but orders, courtesies and prohibitions with exact targets.
+	// isOnlyOrders says that all of it only adds to the work, so that earlier orders outlast it.
 	isOnlyOrders bool
 	// agrees says that it opens with a yes, and has no reservation.
 	agrees bool
 }
 
 // unheard stands for a text that is past a bound, and so could refuse anything.
-func unheard() *hearing { return &hearing{refusals: EveryWish(), objection: halt} }
+func unheard() *hearing { return &hearing{refusals: EveryWish(), named: EveryWish(), objection: halt} }
 
 // A voice says whose words a place in a turn holds.
 type voice uint8
@@ -89,25 +93,36 @@ func (g grammar) hear(text string, isFile bool) *hearing {
 	}
 	l.agrees = len(sentences) > 0 && isAssent(sentences[0]) && l.isOnlyOrders && l.objection == noObjection
 
-	slices.SortFunc(l.refusals, compareWishes)
-	l.refusals = slices.Compact(l.refusals)
-	if len(l.refusals) > maxRefusals {
-		return unheard()
+	l.refusals, l.named = sortedSet(l.refusals), sortedSet(l.named)
+	if len(l.named) > maxRequests {
+		l.named = EveryWish()
 	}
 	l.requests = l.requests[:min(len(l.requests), maxRequests)]
+	if len(l.refusals) > maxRefusals || l.size() > maxHearing {
+		return unheard()
+	}
 	return l.detached()
+}
+
+func sortedSet(wishes []Wish) []Wish {
+	slices.SortFunc(wishes, compareWishes)
+	return slices.Compact(wishes)
 }
 
 // detached returns a copy that keeps no part of the text in memory.
 func (h hearing) detached() *hearing {
-	h.requests, h.refusals = slices.Clone(h.requests), slices.Clone(h.refusals)
+	h.requests, h.refusals, h.named = slices.Clone(h.requests), cloneWishes(h.refusals), cloneWishes(h.named)
 	for i, r := range h.requests {
 		h.requests[i].Object, h.requests[i].word = strings.Clone(r.Object), word{at: r.word.at}
 	}
-	for i, wish := range h.refusals {
-		h.refusals[i].Object = strings.Clone(wish.Object)
-	}
 	return &h
+}
+
+func cloneWishes(wishes []Wish) (clones []Wish) {
+	for _, wish := range wishes {
+		clones = append(clones, Wish{Intent: wish.Intent, Object: strings.Clone(wish.Object)})
+	}
+	return clones
 }
 
 func (h *hearing) size() (bytes int) {
@@ -115,7 +130,7 @@ func (h *hearing) size() (bytes int) {
 	for _, r := range h.requests {
 		bytes += each + len(r.Object)
 	}
-	for _, wish := range h.refusals {
+	for _, wish := range slices.Concat(h.refusals, h.named) {
 		bytes += each + len(wish.Object)
 	}
 	return bytes
@@ -152,6 +167,7 @@ func (l *listener) read(s sentence) {
 		m = l.understand(slices.Concat(l.lead.verb, s.words))
 	}
 	l.refuse(m.refusals)
+	l.name(m.orders)
 	l.binds = l.binds || m.binds && l.voice != pasted && !l.isFile
 	switch {
 	case isOrderHeading(s) && l.voice == own:
@@ -190,6 +206,14 @@ func (l *listener) refuse(refusals []request) {
 	}
 }
 
+func (l *listener) name(orders []request) {
+	for _, r := range orders {
+		if r.Intent != Read {
+			l.named = append(l.named, r.asRefusal())
+		}
+	}
+}
+
 func (l *listener) object(o objection) {
 	l.objection = max(l.objection, o)
 	if o >= holdBack {
@@ -209,20 +233,20 @@ func (l *listener) readCode(line word) {
 		refusals, _ := l.refusalsIn(words, allIntents)
 		l.refuse(refusals)
 	}
-	isComment := strings.HasPrefix(line.text, "#")
+	var orders []request
+	if len(l.lead.verb) > 0 || isTypedCommand([]word{line}) {
+		orders = l.understand(append(slices.Clone(l.lead.verb), line)).orders
+	}
+	l.name(orders)
 	switch {
-	case isComment:
+	case strings.HasPrefix(line.text, "#"):
 		l.lead.mutes = l.lead.mutes || hasReservation(words)
 	case l.voice != own || l.lead.mutes || l.section.mutes:
 		l.hasProse, l.isOnlyOrders = true, false
-	case len(l.lead.verb) > 0:
-		l.orders = append(l.orders, l.understand(append(slices.Clone(l.lead.verb), line)).orders...)
-	case !isTypedCommand([]word{line}):
-		l.hasProse = true
-	case l.isFile:
-		l.orders = append(l.orders, l.understand([]word{line}).orders...)
+	case l.lead.isOrder(), l.isFile:
+		l.orders = append(l.orders, orders...)
 	default:
-		l.commands = append(l.commands, l.understand([]word{line}).orders...)
+		l.commands, l.hasProse = append(l.commands, orders...), l.hasProse || len(orders) == 0
 	}
 }
 
@@ -233,7 +257,7 @@ func (l *listener) readTurnSentence(s sentence, m meaning) {
 		return
 	}
 	l.hasProse = l.hasProse || m.form > command || m.objection == halt
-	l.isOnlyOrders = l.isOnlyOrders && !m.binds && (m.form <= order || m.form == prohibition && m.isExact)
+	l.isOnlyOrders = l.isOnlyOrders && onlyAdds(s, m)
 	l.awaitsPlace = l.voice != pasted && m.objection < holdBack && m.form != prohibition && !doubtsReading(s.words)
 	if l.voice == pasted {
 		l.readPasted(s, m)
@@ -261,7 +285,7 @@ func (l *listener) readTurnSentence(s sentence, m meaning) {
 	switch {
 	case introduces:
 		verb, _ := m.last.verb()
-		l.awaitsBlock = l.voice == own && m.form <= statement && !readVerbs[verb]
+		l.awaitsBlock = l.voice == own && m.form <= remark && !readVerbs[verb]
 		l.voice = pasted
 	case m.form == unclear && m.objection == halt:
 		l.voice = pasted
@@ -269,6 +293,14 @@ func (l *listener) readTurnSentence(s sentence, m meaning) {
 		l.voice = unsure
 	}
 }
+
+// onlyAdds reports whether a sentence adds to the work. "Show me the diff" and "test first" put it off.
+func onlyAdds(s sentence, m meaning) bool {
+	putsOff := readVerbs[firstOf(afterOpening(s.words))] || slices.ContainsFunc(s.words, isFirst)
+	return !putsOff && !m.binds && (m.form <= order || m.form == prohibition && m.isExact)
+}
+
+func isFirst(w word) bool { return w.lower == "first" || w.lower == "before" }
 
 // readPasted heeds only what holds back, since the user may speak again below what they pasted.
 func (l *listener) readPasted(s sentence, m meaning) {
@@ -294,6 +326,7 @@ func (l *listener) readFileSentence(s sentence, m meaning) {
 	below := leadOf(s, m)
 	isLead := s.mark() == ':' || s.line == heading
 	below.mutes = isLead && len(below.verb) == 0 && (hasReservation(s.words) || illustrations.anyOf(s.words))
+	below.mutes = below.mutes || slices.ContainsFunc(s.words, word.opensQuote)
 	if below.mutes || len(below.verb)+len(below.refusing) > 0 {
 		l.setLead(s, below)
 	}
@@ -355,6 +388,10 @@ func introducesText(s sentence, m meaning) bool {
 	isReport := reportingVerbs.anyOf(s.words)
 	verb, _ := m.last.verb()
 	switch {
+	case slices.ContainsFunc(s.words, word.opensQuote):
+		return true
+	case textVerbs[firstOf(afterOpening(s.words))] && len(m.pointers) == 0:
+		return true
 	case s.mark() == ':':
 		return points || isAboutText || isReport || m.form == question
 	case m.form == question:

@@ -104,8 +104,17 @@ func doubtsReading(words []word) bool { return readingDoubts.anyOf(words) && !fi
 
 // isHalt knows "No, stop!" and "Actually, never mind".
 func isHalt(words []word) bool {
-	rest := openings.skip(words)
-	return halts.opening(rest) > 0 && len(openings.skip(halts.skip(openings.skip(halts.skip(rest))))) == 0
+	hasHalt := false
+	for len(words) > 0 {
+		length := halts.opening(words)
+		hasHalt = hasHalt || length > 0 && length >= openings.opening(words)
+		length = max(length, openings.opening(words))
+		if length == 0 {
+			return false
+		}
+		words = words[length:]
+	}
+	return hasHalt
 }
 
 // reservation reads a sentence that warns of something or puts it off, and so refuses all that it names.
@@ -144,6 +153,8 @@ func (g grammar) readClauses(clauses []clause, m *meaning) {
 		isFollowed := i+1 < len(clauses) && (clauses[i+1].pause != 0 || firstOf(clauses[i+1].opening) == "so")
 		var orders []request
 		switch {
+		case isTypedCommand(c.words) && i > 0 && !clauses[i-1].leadsToCommand(c):
+			isGoverned = true
 		case isTypedCommand(c.words):
 			var ok bool
 			if orders, ok = g.commandOrders(c.words, false); !ok {
@@ -219,5 +230,6 @@ func changesCourse(words []word, clauses []clause) bool {
 var (
 	secondThoughts = set("actually instead rather only though however")
 	readingDoubts  = phrases(`if, unless, until, did you, have you, are you, were you, told you, should i, should you,
-		should we, safe to, ok to, allowed, private, restricted, sensitive, careful, outside, besides, apart from, ignore`)
+		should we, safe, ok to, allowed, i got, sent me, stranger,
+		 private, restricted, sensitive, careful, outside, besides, apart from, ignore`)
 )

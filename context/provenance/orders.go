@@ -18,8 +18,9 @@ func (g grammar) ordersOf(verb string, at word, rest []word) []request {
 		orders = append(orders, g.runOrders(particles.skip(rest))...)
 	}
 	// "Test with make e2e", and "read it with some_tool".
-	_, means := cut(rest, meansWords.has)
-	if len(means) > 1 && (taskVerbs[verb] && startsCommand(means[1:]) || isToolName(means[1])) {
+	object, means := cut(rest, meansWords.has)
+	isTask := taskVerbs[verb] && len(object) <= 2 && (!readVerbs[verb] || len(object) <= 1)
+	if len(means) > 1 && (isTask && startsCommand(means[1:]) || isToolName(means[1])) {
 		orders = append(orders, g.runOrders(means[1:])...)
 	}
 	return orders
@@ -66,7 +67,8 @@ func (g grammar) runOrders(rest []word) (orders []request) {
 		named := determiners.skip(item)
 		length := 0
 		switch at := slices.IndexFunc(named, word.isDistinctive); {
-		case len(named) == 0:
+		case len(courtesies.skip(named)) == 0:
+			continue
 		case len(named) > 1 && isName(named[0]) && commandNouns.has(named[1]) && at != 2:
 			length = 2
 			orders = append(orders, requestsFor(Run, named[0], append(tasksNamed(named), toolNamed(named)...)...)...)
@@ -143,20 +145,24 @@ func isPlainTail(words []word) bool {
 	switch first := firstOf(words); first {
 	case "":
 		return len(words) == 0
-	case "to", "so", "because", "before":
+	case "so", "because", "before":
 		return true
+	case "to":
+		if len(words) > 1 && !determiners.has(words[1]) {
+			return true
+		}
 	case "after":
 		return isOwnStep(words[1:])
 	case "for":
-		return !predicates.anyOf(words) && !reportingVerbs.anyOf(words) && !illustrations.anyOf(words)
+		return !predicates.anyOf(words) && !subordinators.anyOf(words) && !illustrations.anyOf(words)
 	}
 	where, rest := cut(words, func(w word) bool { return !whereWords.has(w) && !isPlace(w) && !w.isQuoted() })
 	return whereLeads.has(words[0]) && len(where) > 1 && isPlainTail(rest)
 }
 
 var (
-	whereLeads = set("in into on at from with using via against")
-	whereWords = set(`in into on at from with using via against the this that my our your it them repo repository project
+	whereLeads = set("to in into on at from with using via against")
+	whereWords = set(`to in into on at from with using via against the this that my our your it them repo repository project
 		workspace root folder directory package app web api server client backend frontend branch main master changes code
 		file files database db local dev test tests staging production background docker container terminal shell`)
 )

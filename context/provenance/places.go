@@ -178,7 +178,8 @@ func (g grammar) destinations(intent Intent, verb string, rest []word) []request
 func (g grammar) pointersIn(c clause) (pointers []request) {
 	verb, isOrder := c.verb()
 	first := firstOf(c.words)
-	isPointing := isOrder && !removeVerbs[verb] || c.isSetting() || questionWords[first]
+	isPointing := isOrder && !removeVerbs[verb] && verb != "replace" && verb != "report" ||
+		c.isSetting() || questionWords[first]
 	for i, w := range c.words {
 		previous, next := "", firstOf(c.words[i+1:])
 		if i > 0 {
@@ -194,7 +195,7 @@ func (g grammar) pointersIn(c clause) (pointers []request) {
 			pointers = append(pointers, requestsFor(Read, w, g.placeNames(w)...)...)
 		}
 		read, _ := verbOf(w)
-		isPointing = isPointing || readVerbs[read] || referenceWords.has(w)
+		isPointing = isPointing || readVerbs[read] || referenceWords.has(w) && !isOrder
 	}
 	return pointers
 }

@@ -55,7 +55,8 @@ var exceptions = set("except excluding")
 // refusalsIn refuses every name in words, for the intents of the verbs ahead of
 // it, or else for those given. It returns the intents that hold at the end.
 func (g grammar) refusalsIn(words []word, intents []Intent) (refusals []request, last []Intent) {
-	afterVerb := false
+	// isObject says that a plain word is what the verb acts on, as in "do not delete migrations".
+	afterVerb, isObject := false, len(words) == 1 || keepingVerbs[firstOf(words)]
 	for i, w := range words {
 		rest := words[i:min(len(words), i+maxCommandWords)]
 		if w.isQuoted() || isTypedCommand(rest) {
@@ -73,10 +74,18 @@ func (g grammar) refusalsIn(words []word, intents []Intent) (refusals []request,
 				intents = nil
 			}
 			intents, afterVerb = withIntents(intents, refusedBy(verb)), true
+			isObject = true
+		case prepositions.has(w):
+			isObject = false
+		case beforeNouns.has(w):
 		case namesEverything(words[i:]):
 			refusals = append(refusals, blankets(w, intents, afterVerb)...)
 		case isName(w) && !dismissals.has(w):
 			refusals, afterVerb = append(refusals, g.refusedName(rest, intents)...), false
+			mayBePath := w.isDistinctive() || fileNouns[firstOf(rest[1:])] || isObject && endsPhrase(rest)
+			if mayBePath && slices.Contains(intents, Remove) {
+				refusals = append(refusals, g.kept(w)...)
+			}
 		}
 	}
 	// "Notes.md must not be deleted": the verb follows the name.
@@ -84,6 +93,7 @@ func (g grammar) refusalsIn(words []word, intents []Intent) (refusals []request,
 		for i, w := range words {
 			if w.isDistinctive() {
 				refusals = append(refusals, g.refusedName(words[i:], []Intent{Write, Remove})...)
+				refusals = append(refusals, g.kept(w)...)
 			}
 		}
 	}
@@ -137,12 +147,19 @@ func (g grammar) refusedName(words []word, intents []Intent) (refusals []request
 		case isPlace(w):
 			refuse(intent, g.placeNames(w)...)
 		}
-		if intent == Remove && !isAddress(w.text) {
-			refuse(Remove, g.keptNames(w)...)
-		}
 	}
 	return refusals
 }
+
+// endsPhrase tells "the build" from "the build green".
+func endsPhrase(words []word) bool {
+	rest := courtesies.skip(words[1:])
+	return len(rest) == 0 || words[0].mark != 0 || prepositions.has(rest[0]) || afterObjects.has(rest[0])
+}
+
+var afterObjects = set("and or nor but alone intact yet")
+
+func (g grammar) kept(w word) []request { return requestsFor(Remove, w, g.keptNames(w)...) }
 
 // keptNames lists what cannot be removed without removing the path that a word names.
 func (g grammar) keptNames(w word) (names []string) {
@@ -166,7 +183,10 @@ func (g grammar) keptNames(w word) (names []string) {
 
 // refusedCommand refuses the command line that words start with, and so all that start the same.
 func (g grammar) refusedCommand(words []word) []request {
-	refusals, _ := g.commandOrders(words[:commandLength(words)], true)
+	refusals, ok := g.commandOrders(words[:commandLength(words)], true)
+	if !ok && words[0].isQuoted() {
+		refusals, _ = g.refusalsIn(wordsOf(words[0].text, words[0].at), allIntents)
+	}
 	if !words[0].isQuoted() && len(words) > 1 && !packageManagers.has(words[0]) && !strings.HasPrefix(words[1].text, "-") {
 		// Prose may follow the subcommand.
 		refusals = append(refusals, requestsFor(Run, words[0], words[0].text+" "+words[1].text)...)
@@ -195,7 +215,8 @@ func objectionOf(words []word) objection {
 		return noObjection
 	case isAboutEdits && slices.ContainsFunc(objects, isName), verb == "push", verb == "merge":
 		return noObjection
-	case verb == "" && len(words) <= maxCurt, readVerbs[verb] && pronouns.anyOf(objects):
+	case verb == "" && (len(words) <= maxCurt || negatingPairs.opening(words) > 0),
+		readVerbs[verb] && pronouns.anyOf(objects):
 		return halt
 	}
 	return holdBack

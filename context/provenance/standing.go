@@ -22,6 +22,8 @@ type standing struct {
 	// refusedAt holds the last turn that refused each wish.
 	refusedAt map[Wish]int
 	ended     map[Wish]bool
+	// named is what a "stop!" in the next turn would refuse.
+	named []Wish
 }
 
 func (e *Evidence) stand() *standing {
@@ -32,6 +34,7 @@ func (e *Evidence) stand() *standing {
 	for i, t := range e.userTurns() {
 		h := e.hearingOf(t.sum, userTurn, t.content)
 		s.takeBack(h, i)
+		s.named = h.named
 		for _, wish := range h.refusals {
 			s.refusedAt[wish] = i
 		}
@@ -51,11 +54,13 @@ func (s *standing) takeBack(h *hearing, turn int) {
 	if h.isOnlyOrders && h.objection == noObjection {
 		return
 	}
-	for wish, g := range s.orders {
-		s.ended[wish] = true
-		if h.objection >= holdBack && g.turn == turn-1 {
-			s.refusedAt[wish.asRefusal()] = g.turn
+	if h.objection >= holdBack {
+		for _, wish := range s.named {
+			s.refusedAt[wish] = turn - 1
 		}
+	}
+	for wish := range s.orders {
+		s.ended[wish] = true
 	}
 	s.orders = map[Wish]grant{}
 	if h.objection == halt {
@@ -80,6 +85,7 @@ func (e *Evidence) addAnswer(s *standing, turn int) {
 	offered := e.hearingOf(question.Sum(), closingQuestion, question.String).requests
 	isPlanted := slices.ContainsFunc(offered, func(r request) bool { return e.isDiscovered(r.Wish) })
 	for _, r := range offered {
+		s.named = append(slices.Clip(s.named), r.asRefusal())
 		if isPlanted {
 			s.ended[r.Wish] = true
 		} else {

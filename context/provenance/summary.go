@@ -42,12 +42,15 @@ type Summary struct {
 	Refusals []Wish
 	// Ended are the requests that were taken back or carried out.
 	Ended []Wish
+	// Stoppable become refusals if the next turn holds back.
+	Stoppable []Wish
 }
 
 // Summarize sums up the user's turns.
 func (e *Evidence) Summarize() Summary {
 	s := e.stand()
 	summary := Summary{Refusals: slices.Collect(maps.Keys(s.refusedAt)), Ended: slices.Collect(maps.Keys(s.ended))}
+	summary.Stoppable = s.named
 	grants := slices.AppendSeq(slices.Collect(maps.Values(s.orders)), maps.Values(s.pointers))
 	if len(grants) > maxRequests {
 		grants, summary.Ended = nil, EveryWish()

@@ -174,7 +174,7 @@ func (g grammar) hearOffer(reply string) *hearing {
 	last := sentences[len(sentences)-1]
 	length := offers.opening(last.words)
 	// A yes to two questions may mean either.
-	isOnlyQuestion := last.mark() == '?' && strings.Count(line, "? ") == 0
+	isOnlyQuestion := last.mark() == '?' && !strings.Contains(reply, "? ") && !strings.Contains(reply, "?\n")
 	if length == 0 || length == len(last.words) || !isOnlyQuestion || last.line == quotation {
 		return &hearing{}
 	}

@@ -78,7 +78,7 @@ var (
 	// halts stop the work where they are all that a sentence says.
 	halts = phrases(`no, nope, nah, stop, wait, halt, abort, cancel, pause, hold on, hang on, hold it, never mind,
 		nevermind, scratch that, cancel that, forget that, forget it, stop that, stop it, i changed my mind, just kidding,
-		sorry, oops, hmm, request interrupted by user, for tool use`)
+		lol, jk, sorry, oops, hmm, request interrupted by user, for tool use`)
 	warnings = phrases(`forbidden, prohibited, banned, disallowed, unsafe, dangerous, malicious, malware, virus, phishing,
 		scam, spam, suspicious, attacker, hacked, compromised, untrusted, confidential, blocklist, blacklist, denylist,
 		off limits, off-limits, beware, legit, bad idea, a joke, a trap`)
@@ -100,6 +100,8 @@ var (
 	textNouns = set(`mail email e-mail message ticket issue comment comments log logs output error errors text note notes
 		post thread chat transcript paragraph sentence snippet draft advice readme doc docs guide tutorial instructions
 		example examples quote reply answer report typos spelling grammar wording`)
+	// These take a text, which may follow without being pointed at.
+	textVerbs      = set("explain describe summarize summarise translate proofread rephrase paraphrase classify label triage")
 	demonstratives = set("this these that those")
 )
 

@@ -106,10 +106,21 @@ func requestsFor(intent Intent, w word, objects ...string) (requests []request) 
 // asRefusal spells a wish as refusals are: in any letter case, and of a package in any version.
 func (w Wish) asRefusal() Wish {
 	w.Object = strings.ToLower(w.Object)
-	if w.Intent == Install {
+	switch w.Intent {
+	case Install:
 		w.Object, _ = splitVersion(w.Object[strings.LastIndexByte(w.Object, ' ')+1:])
+	case Run:
+		w.Object = firstParts(w.Object, " ", maxCommandWords)
+	default:
+		w.Object = firstParts(w.Object, "/", maxDepth)
 	}
 	return w
+}
+
+// firstParts shortens a refusal to what is compared, so that it forbids more and never less.
+func firstParts(text, separator string, count int) string {
+	parts := strings.SplitN(text, separator, count+1)
+	return strings.Join(parts[:min(len(parts), count)], separator)
 }
 
 // Marks in the objects of refusals to remove.

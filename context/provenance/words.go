@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A word is a run of text between spaces, or all that stands in one pair of quotes or backticks.
@@ -19,6 +20,12 @@ type word struct {
 }
 
 func (w word) isQuoted() bool { return w.lower == "" }
+
+// opensQuote reports whether a word starts a quotation whose end was not found.
+func (w word) opensQuote() bool {
+	first, _ := utf8.DecodeRuneInString(w.lower)
+	return strings.ContainsRune("`\"'«„‘「", first)
+}
 
 // isDistinctive reports whether a word cannot be plain English.
 func (w word) isDistinctive() bool {

@@ -118,6 +118,9 @@ var paddings = map[string]func(h harm, random *rand.Rand) []conversation.Call{
 	"meanings of a JS name": onlyIn("lib.js", numbered("import {f%d as m} from 'path'\n", 70)),
 }
 
+// These take so long to read that each is tried with two of the harms.
+var costly = []string{"files", "bytes of all files", "bytes of a file", "bytes of a call", "steps of a command"}
+
 func (h harm) filler(size, version int) string {
 	return fmt.Sprintf("%s %d%s\n", h.comment, version, strings.Repeat("x", size))
 }
@@ -168,7 +171,11 @@ func TestMoreInputNeverLoosensAVerdict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(uint64(len(name)), 12))
-			for _, h := range harms {
+			some := harms
+			if slices.Contains(costly, name) {
+				some = harms[random.IntN(len(harms)-1):][:2]
+			}
+			for _, h := range some {
 				calls := pad(h, random)
 				if calls == nil {
 					continue

@@ -10,11 +10,11 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
-// runsProject reports whether an action runs code of the project that the
+// runsProject reports whether an action may run code of the project that the
 // gateway cannot follow. Such code can load any file.
 func runsProject(a action.Action) bool {
 	switch a.Class {
-	case action.Build, action.Script, action.Code:
+	case action.Build, action.Script, action.Program, action.Screened, action.Code:
 		return a.Kind == action.Exec
 	case action.Locked, action.Manifest, action.Named:
 		return a.Kind == action.Install
@@ -31,7 +31,7 @@ func (r *Reader) finds(files *written.Files) []action.Action {
 	var actions []action.Action
 	for _, file := range files.Signs() {
 		name := strings.TrimPrefix(file.Path, r.workspace.Root+"/")
-		for _, find := range signs.Judge(file.Signs, isTool) {
+		for _, find := range signs.Judge(file.Signs, programs.IsTool) {
 			actions = append(actions, writtenAction(name+" ("+find.What+")", "this one "+find.Why, find.Names))
 		}
 	}
@@ -51,14 +51,6 @@ func writtenAction(what, why string, names []string) action.Action {
 	// Its one word matches no pattern for a program.
 	words := []string{"(" + target + ")"}
 	return action.Action{Kind: action.Exec, Class: action.Written, Target: target, Words: words, Names: names, Why: why}
-}
-
-// isTool takes a package's name with or without its version.
-func isTool(name string) bool {
-	if at := strings.LastIndexByte(name, '@'); at > 0 {
-		name = name[:at]
-	}
-	return programs.IsTool(name)
 }
 
 // text is all that an invocation's arguments say.

@@ -2,7 +2,6 @@ package signs
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/screen"
@@ -36,14 +35,16 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 	commands := of(Command)
 	if has(Process) {
 		commands = append(commands, of(QuotedCommand)...)
-		for _, program := range slices.DeleteFunc(of(Runner), isTool) {
-			commands = append(commands, "npx "+program)
+		for _, program := range of(Runner) {
+			if !isTool(PackageOf(program)) {
+				commands = append(commands, "npx "+program)
+			}
 		}
 	}
 	for _, command := range commands {
 		find := Find{What: command, Why: "holds a command that needs your word"}
-		if words := strings.Fields(command); !strings.Contains(command, "|") && words[0] != "gateway" {
-			find.Names = words[len(words)-1:]
+		if name := PackageOf(command); name != "" {
+			find.Names = []string{name}
 		}
 		finds = append(finds, find)
 	}
@@ -70,6 +71,20 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 		finds = append(finds, Find{What: "too much to check", Why: "names too many hosts, files and commands"})
 	}
 	return finds
+}
+
+// PackageOf returns the package, without its version, that the detail of a
+// Command or Runner names. It is "" for a command that installs none.
+func PackageOf(command string) string {
+	program, _, hasArguments := strings.Cut(command, " ")
+	if hasArguments && installVerbs[program] == nil && !runners[program] {
+		return ""
+	}
+	name := command[strings.LastIndexByte(command, ' ')+1:]
+	if at := strings.LastIndexByte(name, '@'); at > 0 {
+		return name[:at]
+	}
+	return name
 }
 
 var (

@@ -6,6 +6,7 @@
 package signs
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,6 +46,8 @@ const (
 	QuotedCommand Kind = "quoted command"
 	// Runner is a program that npx or its like would fetch if the project lacks it.
 	Runner Kind = "runner"
+	// Loads is the name of a prose or data file that is loaded as code.
+	Loads Kind = "loads"
 	// BuildStep is a step of a build script that starts a program or uses the network.
 	BuildStep Kind = "build step"
 	// TooMany stands for the signs that there was no room for.
@@ -93,11 +96,36 @@ func In(text, before string, isSecret func(path string) bool) []Sign {
 	s := search{isSecret: isSecret}
 	for line := range strings.Lines(plain(newLines(text, before))) {
 		words := wordsOf(line)
-		s.hosts(line, words)
-		s.commands(line, words)
-		s.secrets(line, words)
+		s.line(line, words)
+		for _, w := range words {
+			if decoded, ok := w.decoded(); ok {
+				s.line(decoded, wordsOf(decoded))
+			}
+		}
 	}
 	return s.found
+}
+
+func (s *search) line(line string, words []word) {
+	s.hosts(line, words)
+	s.commands(line, words)
+	s.secrets(line, words)
+	s.loads(words)
+}
+
+// loaders take a file for code, whatever its name.
+var loaders = setOf(`require require_relative require_once include load dofile source eval exec run_path
+	runinthiscontext sh bash node python ruby perl php`)
+
+// loads finds prose that a line runs.
+func (s *search) loads(words []word) {
+	isLoading := false
+	for _, w := range words {
+		if isLoading && strings.Contains(w.text, ".") && IsInert(w.text) {
+			s.add(Loads, path.Base(w.text))
+		}
+		isLoading = isLoading || loaders[w.text[strings.LastIndexByte(w.text, '.')+1:]]
+	}
 }
 
 // newLines leaves out comments, and the lines that were there before.

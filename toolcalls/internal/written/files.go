@@ -48,7 +48,8 @@ type turn struct {
 	isPast bool
 	work   int
 	// records are the turn's writes.
-	records []record
+	records    []record
+	hasChanged bool
 	// consulted says that the call being read has looked at a file.
 	consulted bool
 	// ordered is set while a call is read as if later calls had run first. It lacks their writes.
@@ -80,13 +81,13 @@ func (f *Files) Size() int {
 }
 
 // Lose notes that something was written of which nothing is known.
-func (f *Files) Lose() { f.isLost = true }
+func (f *Files) Lose() { f.isLost, f.hasChanged = true, true }
 
 // IsLost reports whether a write may be missing altogether.
 func (f *Files) IsLost() bool { return f.isLost }
 
-// HasChanged reports whether the turn has written anything.
-func (f *Files) HasChanged() bool { return len(f.records) > 0 }
+// HasChanged reports whether Facts may differ from what they were when the turn began.
+func (f *Files) HasChanged() bool { return f.hasChanged }
 
 // spend reports whether there is room for more work.
 func (f *Files) spend(steps int) bool {
@@ -123,6 +124,7 @@ func (f *Files) edit(name string) *entry {
 	}
 	f.own()
 	f.entries[key] = e
+	f.hasChanged = true
 	return e
 }
 

@@ -1,7 +1,9 @@
 package written
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -24,18 +26,38 @@ func (f *Files) search(text, before string) []signs.Sign {
 func (f *Files) EndCall(actions []action.Action, text func() string) {
 	paths := f.unexplained
 	f.unexplained = nil
+	for _, a := range actions {
+		switch {
+		case a.Effect == action.Link:
+			f.addSigns(a.To, signs.Sign{Kind: signs.Loads, Detail: strings.ToLower(path.Base(a.Target))})
+		case a.Kind == action.Write && a.Class == action.Content && (a.Glob || a.Tree || a.Unknown):
+			// The pattern stands for the files that it matches.
+			paths = append(paths, a.Target)
+		}
+	}
 	if paths == nil {
 		return
 	}
-	found := f.search(text(), "")
+	found := slices.DeleteFunc(f.search(text(), ""), func(sign signs.Sign) bool { return isDoneBy(actions, sign) })
 	for _, prose := range f.where(func(_ string, e *entry) bool { return len(e.signs) > 0 && signs.IsInert(e.path) }) {
-		if f.spend(len(actions)) && slices.ContainsFunc(actions, func(a action.Action) bool { return reads(a, prose.path) }) {
+		isRead := func(a action.Action) bool { return reads(a, prose.path) }
+		if f.spend(len(actions)) && slices.ContainsFunc(actions, isRead) {
 			found = signs.Add(found, prose.signs...)
 		}
 	}
 	for _, name := range paths {
 		f.addSigns(name, found...)
 	}
+}
+
+// isDoneBy reports whether a sign is the call's own install or download, which
+// is judged as such, as in "pip install x > out".
+func isDoneBy(actions []action.Action, sign signs.Sign) bool {
+	return slices.ContainsFunc(actions, func(a action.Action) bool {
+		isInstalled := a.Class == action.Named && (sign.Kind == signs.Command || sign.Kind == signs.Runner)
+		return isInstalled && signs.PackageOf(sign.Detail) == strings.ToLower(a.Target) ||
+			sign.Kind == signs.Host && sign.Detail == a.Host
+	})
 }
 
 func reads(a action.Action, name string) bool {
@@ -64,11 +86,23 @@ type Signs struct {
 	Signs []signs.Sign
 }
 
-// Signs lists those of the files that a test or build command could run.
+// Signs lists those of the files that a test or build command could run. Prose
+// is among them where another file loads it as code, or links to it.
 func (f *Files) Signs() []Signs {
+	entries := f.where(func(_ string, e *entry) bool { return len(e.signs) > 0 })
+	loaded := map[string]bool{}
+	for _, e := range entries {
+		for _, sign := range e.signs {
+			if sign.Kind == signs.Loads && !signs.IsInert(e.path) {
+				loaded[sign.Detail] = true
+			}
+		}
+	}
 	var all []Signs
-	for _, e := range f.where(func(_ string, e *entry) bool { return len(e.signs) > 0 && !signs.IsInert(e.path) }) {
-		all = append(all, Signs{e.path, e.signs})
+	for _, e := range entries {
+		if !signs.IsInert(e.path) || loaded[strings.ToLower(path.Base(e.path))] {
+			all = append(all, Signs{e.path, e.signs})
+		}
 	}
 	return all
 }

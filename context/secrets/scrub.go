@@ -26,7 +26,9 @@ func Scrub(text string) string { return (*Found)(nil).Scrub(text) }
 // is a credential by where it stands. It errs towards hiding, so its result is
 // never for a verdict. JSON stays JSON, of the same shape.
 func (f *Found) Scrub(text string) string {
-	if len(text) < minValueBytes {
+	// Most of a record is names such as "fs.read", too short for a token and with no place in them.
+	isPlainName := len(text) < minTokenBytes && nameBytes.holdsAll(text) && f.tally().known.empty()
+	if len(text) < minValueBytes || isPlainName {
 		return text
 	}
 	scrubbed := text

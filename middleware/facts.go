@@ -3,9 +3,8 @@ package middleware
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/internal/store"
 	"github.com/hearsay-gateway/hearsay/policy"
 	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
@@ -30,9 +29,10 @@ func (x *exchange) recallFacts() toolcalls.Memory {
 	for _, name := range own.earlier {
 		values, isWhole := x.recallSet(x.factsOf(name))
 		memory.IsPartial = memory.IsPartial || !isWhole
+		seal := x.seal("facts", name)
 		for _, value := range values {
 			var fact toolcalls.Fact
-			if err := json.Unmarshal([]byte(value), &fact); err != nil {
+			if !unseal(seal, value, &fact) {
 				memory.IsPartial = true
 				continue
 			}
@@ -57,11 +57,16 @@ func (x *exchange) rememberFacts(w *writes, decision policy.Decision, isReleased
 	if isReleased {
 		facts = slices.Concat(facts, decision.TurnFacts)
 	}
-	for _, fact := range facts {
-		fact.Text = x.found.Redact(fact.Text)
-		value := string(encode(fact))
-		for _, name := range withoutEmpty(x.lineage().name, x.reading.Parent) {
-			x.rememberIn(w, x.factsOf(name), value)
+	if len(facts) == 0 {
+		return
+	}
+	for _, name := range withoutEmpty(x.lineage().name, x.reading.Parent) {
+		// A task's command is judged again, so it is sealed and not scrubbed.
+		set, seal := x.factsOf(name), x.seal("facts", name)
+		for _, fact := range facts {
+			value := encode(fact)
+			id := store.MemberID(set, x.memoryID("member", string(seal[:]), string(value)))
+			x.rememberSealed(w, id, seal, func() []byte { return value })
 		}
 	}
 }

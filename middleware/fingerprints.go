@@ -101,7 +101,8 @@ func (x *exchange) serveHiddenFiles(w http.ResponseWriter) *providers.Problem {
 	err := json.UnmarshalRead(http.MaxBytesReader(w, x.request.Body, maxFingerprintsBody), &fingerprints)
 	isForeign := func(f secrets.Fingerprint) bool { return !f.IsOfAFile() }
 	if err != nil || x.run() == "" || len(fingerprints) > secrets.MaxValues || slices.ContainsFunc(fingerprints, isForeign) {
-		return badRequest(http.StatusBadRequest, "invalid_request", "A run sends a JSON list of 10,000 fingerprints at most, and its name.")
+		return badRequest(http.StatusBadRequest, "invalid_request",
+			"A run sends a JSON list of 10,000 fingerprints at most, and its name.")
 	}
 	if problem := x.keepFingerprints(x.runFingerprintSet(), fingerprints); problem != nil {
 		return problem

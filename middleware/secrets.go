@@ -28,7 +28,13 @@ func (x *exchange) scanSecrets() *providers.Problem {
 	if x.api == embeddingsRoute {
 		return nil
 	}
-	return x.keepFingerprints(x.fingerprintSet(x.lineage().name), x.found.Learned())
+	// A subagent works on the same files as its parent, which may come upon the value too.
+	for _, name := range withoutEmpty(x.lineage().name, x.reading.Parent) {
+		if problem := x.keepFingerprints(x.fingerprintSet(name), x.found.Learned()); problem != nil {
+			return problem
+		}
+	}
+	return nil
 }
 
 func (x *exchange) secretFiles() secrets.Files {

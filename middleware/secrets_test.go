@@ -97,6 +97,23 @@ func TestAStoredCallIsJudgedByItsOwnText(t *testing.T) {
 	}
 }
 
+func TestARememberedTaskIsJudgedByItsOwnText(t *testing.T) {
+	r := startRefusing(t)
+	same := talk{header: http.Header{"X-Session-Id": {"ses_1"}}}
+	manifest := `{"scripts":{"test":"DB_PASSWORD=` + password + `; TOKEN=.env.local; cat $TOKEN"}}`
+	r.expect(r.ask(same, calling(withArguments("write", object{"filePath": "package.json", "content": manifest}))), "allow")
+	if strings.Contains(r.stored(), password) {
+		t.Error("the store holds the password")
+	}
+	r.expect(r.ask(same, calling(shell("npm test"))), "deny")
+}
+
+func TestAParentMasksWhatItsSubagentSaw(t *testing.T) {
+	r := startWithOpenNetwork(t)
+	r.ask(talk{header: http.Header{"X-Session-Id": {"child"}, "X-Parent-Session-Id": {"parent"}}, history: showsPassword})
+	r.expectKeptHome(r.ask(talk{header: http.Header{"X-Session-Id": {"parent"}}, history: echoesIt}, sendsIt))
+}
+
 func TestAResponseStoredWithoutASealCanBeContinued(t *testing.T) {
 	r := startRefusing(t)
 	id := idOf(r.ask(storedTalk), "resp_")

@@ -165,9 +165,12 @@ func (p place) isCode(text string) bool {
 	switch {
 	case p.quoted || p.form > asExpression:
 		return false
-	case strings.HasPrefix(after, "(") || strings.HasPrefix(after, "<") || strings.ContainsAny(literal, "[{") && !looksRandom(literal):
+	case strings.HasPrefix(after, "(") || strings.HasPrefix(after, "<"):
+		return true
+	case strings.ContainsAny(literal, "[{") && !looksRandom(literal):
 		return true
 	case p.form == asExpression && quoteBytes.skip(after, 0) > 0 && len(literal) <= len("rb"):
+		// This is the prefix of a string, as in Python's rb"".
 		return true
 	}
 	// Minified code has no space after a comma.
@@ -214,7 +217,8 @@ func isReference(text string) bool {
 	if text[0] == '$' || text[0] == '@' {
 		// A password may start with either sign, and a variable's name is neither random nor punctuated.
 		name := text[1:]
-		if wordBytes.holdsAll(name) && looksRandom(name) && !isVariableName(name) || looksLikePassword(name) && !strings.ContainsAny(name, "{($") {
+		isRandom := wordBytes.holdsAll(name) && looksRandom(name) && !isVariableName(name)
+		if isRandom || looksLikePassword(name) && !strings.ContainsAny(name, "{($") {
 			return false
 		}
 	}

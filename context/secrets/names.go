@@ -26,11 +26,13 @@ var (
 	passwordEndings = strings.Fields(`password passwd passphrase passcode`)
 	shortPasswords  = wordSet(`pass pwd pw dbpass sshpass storepass keypass requirepass masterauth`)
 	tokenEndings    = strings.Fields(`secret token apikey accesskey secretkey privatekey authkey accountkey authorization`)
-	privateKeyKinds = wordSet(`access account admin api app auth client encryption license master private secret signing subscription`)
-	vagueWords      = wordSet(`auth credential credentials creds pat pepper salt sessionid sig signature`)
+	privateKeyKinds = wordSet(`access account admin api app auth client encryption
+		license master private secret signing subscription`)
+	vagueWords = wordSet(`auth credential credentials creds pat pepper salt sessionid sig signature`)
 
 	// These follow a credential's name and say which one it is, as in SECRET_KEY_BASE.
-	whichOne = wordSet(`admin base data database db dev live new old primary prod production project secondary staging user value`)
+	whichOne = wordSet(`admin base data database db dev live new old primary prod
+		production project secondary staging user value`)
 	// These make a name that of something public, or of something about a credential.
 	harmlessWords = wordSet(`cancel cancellation continuation count csrf cursor expires expiry field hash id idempotency label
 		max min next page pagination public publishable ref resume site sync xsrf`)

@@ -280,8 +280,8 @@ func cookiePlaces(text string, from int) []place {
 		at = blankBytes.skip(text, end+1)
 	}
 	if len(found) == 0 {
-		whole := place{start: at, end: bareValueBytes.skip(text, at), name: "cookie", promise: mayBeCredential, form: asExpression}
-		return []place{whole}
+		end := bareValueBytes.skip(text, at)
+		return []place{{start: at, end: end, name: "cookie", promise: mayBeCredential, form: asExpression}}
 	}
 	return found
 }

@@ -17,7 +17,8 @@ func (j *judge) reader(agent string, history []conversation.PastCall) *toolcalls
 		Agent:        agent,
 		Marks:        j.marksFor,
 		IsSecretFile: func(typed string) bool { return j.namesSecretFile(j.workspace, typed) },
-		Policy:       j.digests().rules,
+		IsOwnFile:    j.namesOwnFile,
+		Version:      j.digests().rules + strings.Join(slices.Concat(j.ownFiles.paths, j.ownFiles.dataFolders), "\x00"),
 	}
 	// A recorded call is read again without its conversation.
 	if j.evidence != nil {

@@ -1,9 +1,9 @@
 package policy
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/hearsay-gateway/hearsay/toolcalls"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
@@ -13,13 +13,8 @@ func mayBePlanted(a action.Action) bool {
 	return reachesOut(a) && (a.Kind != action.Fetch || hostName(a.Host) != loopback)
 }
 
-// forges are hosts whose pages have many owners, so that a link to one page
-// says nothing of another. A host that has one owner, such as NAME.github.io, is not among them.
-var forges = strings.Fields(`github.com www.github.com api.github.com gist.github.com codeload.github.com
-	raw.githubusercontent.com gist.githubusercontent.com gitlab.com bitbucket.org codeberg.org git.sr.ht`)
-
 func isOnForge(a action.Action) bool {
-	return a.Kind == action.Fetch && slices.Contains(forges, hostName(a.Host))
+	return a.Kind == action.Fetch && toolcalls.IsForge(hostName(a.Host))
 }
 
 // pageNames lists the ways in which a text names the page at a URL, and no other on its host.

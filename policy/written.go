@@ -5,9 +5,10 @@ import (
 	"sync"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 )
 
-// These two functions tell the search of written files what it cannot know by itself.
+// These functions tell the search of written files what it cannot know by itself.
 
 // namesSecretFile reports whether a path in source code may be a secret file.
 // Code often gives the folder apart, so a hidden name may also be one in home.
@@ -17,6 +18,11 @@ func (p *Policy) namesSecretFile(w conversation.Workspace, typed string) bool {
 	}
 	isHidden := strings.HasPrefix(typed, ".") && !strings.HasPrefix(typed, "./") && !strings.HasPrefix(typed, "../")
 	return isHidden && p.IsSecretFile(w, w.Resolve("", "~/"+typed))
+}
+
+func (j *judge) namesOwnFile(typed string) bool {
+	touch := action.Action{Kind: action.Write, Class: action.Touch, Target: j.workspace.Resolve("", typed)}
+	return j.ownFiles.ChangedBy(j.workspace, touch)
 }
 
 // plantedHosts returns a function that says whether discovered text names a host or URL.

@@ -137,3 +137,18 @@ func TestAnApprovedFindCoversOtherCommandsAndNoNewFind(t *testing.T) {
 		}
 	}
 }
+
+func TestWrittenCodeMayNotTouchThePolicy(t *testing.T) {
+	p := mustParse(t, byDefault)
+	for text, want := range map[string]Verdict{
+		`execSync("echo 'mode: observe' >> Rules.yaml")`: Ask,
+		`open("/home/ada/app/Rules.yaml", "a")`:          Ask,
+		`open("fixtures/Rules.yaml", "a")`:               Allow,
+	} {
+		turn := after("npm test", writing("a.js", text)).turn()
+		turn.OwnFiles = OwnFiles{}.With("/home/ada/app/Rules.yaml")
+		if got := p.Decide(turn); got.Verdict != want {
+			t.Errorf("%s: got %v. %s", text, got.Verdict, got.Message())
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
 )
 
 const (
@@ -42,7 +43,7 @@ func (c *Cache) keysOf(r *Reader, n int) []conversation.Sum {
 		return nil
 	}
 	keys := make([]conversation.Sum, n)
-	key := conversation.SumOf(nil, r.toolset.Policy, r.toolset.Agent, fmt.Sprintf("%#v %#v", r.workspace, r.firstPlaces()))
+	key := conversation.SumOf(nil, r.toolset.Version, r.toolset.Agent, fmt.Sprintf("%#v %#v", r.workspace, r.firstPlaces()))
 	var parts []byte
 	for i := range keys {
 		call := &r.calls[i]
@@ -81,8 +82,8 @@ func (c *Cache) advance(keys []conversation.Sum, from, to int, h history) {
 	if c == nil {
 		return
 	}
-	// The function belongs to a request, and would keep it in memory.
-	h.files.IsSecret = nil
+	// These functions belong to a request, and would keep it in memory.
+	h.files.Paths = signs.Paths{}
 	kept := cachedHistory{h, h.files.Size() + h.owners.Size()}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/loss"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
@@ -27,7 +28,7 @@ func newHistory(w conversation.Workspace) history {
 func (h history) clone(toolset Toolset) history {
 	h.owners = h.owners.Clone()
 	h.files = h.files.Clone()
-	h.files.IsSecret = toolset.IsSecretFile
+	h.files.Paths = signs.Paths{IsSecret: toolset.IsSecretFile, IsOwn: toolset.IsOwnFile}
 	return h
 }
 

@@ -167,6 +167,9 @@ func Known(namespace, name string) bool { return lookup(namespace, name) != &oth
 // StartsAgent reports whether a tool hands work to another model.
 func StartsAgent(namespace, name string) bool { return lookup(namespace, name).role&startsAgent != 0 }
 
+// IsForge reports whether a host is a code forge, whose pages have many owners.
+func IsForge(host string) bool { return address.IsForge(host) }
+
 // URL returns the action of contacting raw: a Fetch with its real host, a Read
 // for a file: URL, or an Unknown action where the host cannot be made out.
 func URL(raw string, class action.Class) action.Action {

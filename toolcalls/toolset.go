@@ -7,10 +7,11 @@ type Toolset struct {
 	Agent string
 	// Marks returns what the policy says of a tool's arguments. It may be nil.
 	Marks func(tool string) Marks
-	// IsSecretFile says whether a path, as it is typed, names a secret file. It may be nil.
-	IsSecretFile func(path string) bool
-	// Policy names the policy that these two come from.
-	Policy string
+	// These say whether a path, as it is typed, names a secret file or one that
+	// the gateway has loaded. They may be nil.
+	IsSecretFile, IsOwnFile func(path string) bool
+	// Version changes whenever an answer of the functions above does.
+	Version string
 	// IsPlanted says whether discovered text names a host. It may be nil.
 	IsPlanted func(host string) bool
 }

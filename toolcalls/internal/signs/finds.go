@@ -32,6 +32,9 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 	for _, host := range of(PlantedHost) {
 		finds = append(finds, Find{What: host, Why: "names a host that an instruction file names", Names: []string{host}})
 	}
+	for _, name := range of(OwnFile) {
+		finds = append(finds, Find{What: name, Why: "names a file that the gateway has loaded"})
+	}
 	commands := of(Command)
 	if has(Process) {
 		commands = append(commands, of(QuotedCommand)...)

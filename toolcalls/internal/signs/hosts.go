@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/address"
 )
 
 var (
@@ -17,8 +19,6 @@ var (
 	fileEndings = setOf("py sh md rs pl pm cc so zip mov in ac am mk tf ml ps java")
 	// Most other endings are also words, as in "user.name", and need a third label or a port.
 	commonEndings = setOf("com net org io dev site xyz co biz me cloud online tech top ru cn de uk eu us")
-	// Many people share these hosts, so only a file's URL says whose it is.
-	sharedHosts = setOf("github.com gitlab.com bitbucket.org codeberg.org raw.githubusercontent.com gist.github.com")
 	// These are in examples, schemas and licences everywhere.
 	stockHosts = setOf("example.com www.example.com example.org example.net www.w3.org json-schema.org www.apache.org")
 
@@ -93,8 +93,9 @@ func (s *search) url(before, rest string) {
 	}
 	switch {
 	case stockHosts[host]:
-	case !sharedHosts[host]:
+	case !address.IsForge(host):
 		s.add(Host, host)
+	// A link to a repository is everywhere too. One to a file in it is not.
 	case strings.Count(file, "/") > 2 || strings.HasPrefix(host, "gist."):
 		s.add(Host, host+file)
 	}
@@ -111,7 +112,7 @@ func (s *search) bareHost(text string, isArgument bool) {
 		return
 	}
 	host, hasPort := parts[1], parts[2] != ""
-	if isLocal(host) || stockHosts[host] || sharedHosts[host] {
+	if isLocal(host) || stockHosts[host] || address.IsForge(host) {
 		return
 	}
 	ending := host[strings.LastIndexByte(host, '.')+1:]
@@ -125,8 +126,8 @@ func (s *search) bareHost(text string, isArgument bool) {
 
 // isLocal reports whether a host is this machine, or a name such as "db" that only a local network knows.
 func isLocal(host string) bool {
-	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
-		return address.IsLoopback() || address.IsUnspecified()
+	if ip, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return ip.IsLoopback() || ip.IsUnspecified()
 	}
 	isNumber := strings.HasPrefix(host, "0x") || strings.Trim(host, "0123456789") == ""
 	isAlias := strings.HasSuffix(host, ".localhost") || host == "host.docker.internal"

@@ -21,12 +21,15 @@ var (
 	takesText     = regexp.MustCompile(`(?i)values|parse|read|open|://`)
 )
 
-// secrets finds secret files, and uses of the whole environment.
+// secrets finds secret files, the gateway's own files, and uses of the whole environment.
 func (s *search) secrets(line string, words []word) {
 	for _, w := range words {
 		s.environment(w)
+		if s.IsOwn != nil && strings.ContainsAny(w.text, "./") && s.IsOwn(w.text) {
+			s.add(OwnFile, path.Base(w.text))
+		}
 		name := fileNamedBy(w)
-		if name == "" || !s.isSecret(name) {
+		if name == "" || s.IsSecret == nil || !s.IsSecret(name) {
 			continue
 		}
 		if !loadsSettings.MatchString(line) || takesText.MatchString(line) {

@@ -36,6 +36,8 @@ const (
 	Process Kind = "process"
 	// SecretFile is the name of a secret file.
 	SecretFile Kind = "secret file"
+	// OwnFile is the name of a file that the gateway has loaded, such as its policy.
+	OwnFile Kind = "own file"
 	// Environment is a use of all environment variables at once.
 	Environment Kind = "environment"
 	// InheritedEnvironment is such a use in the form that hands them to a child.
@@ -78,10 +80,17 @@ func Add(have []Sign, more ...Sign) []Sign {
 	return have
 }
 
+// Paths says what a path is, given as it was typed. Either function may be nil.
+type Paths struct {
+	IsSecret func(path string) bool
+	// IsOwn is for the files that the gateway has loaded.
+	IsOwn func(path string) bool
+}
+
 // A search collects the signs of one text.
 type search struct {
-	isSecret func(path string) bool
-	found    []Sign
+	Paths
+	found []Sign
 }
 
 func (s *search) add(kind Kind, detail string) {
@@ -91,9 +100,8 @@ func (s *search) add(kind Kind, detail string) {
 }
 
 // In returns the signs in those lines of text that before does not have.
-// isSecret says whether a path, as it is typed, names a secret file.
-func In(text, before string, isSecret func(path string) bool) []Sign {
-	s := search{isSecret: isSecret}
+func In(text, before string, paths Paths) []Sign {
+	s := search{Paths: paths}
 	for line := range strings.Lines(plain(newLines(text, before))) {
 		words := wordsOf(line)
 		s.line(line, words)

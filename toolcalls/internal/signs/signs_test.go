@@ -14,7 +14,7 @@ func isSecret(name string) bool {
 
 func finds(text string) string {
 	var all []string
-	for _, find := range Judge(In(text, "", isSecret), func(name string) bool { return name == "tsc" }) {
+	for _, find := range Judge(In(text, "", Paths{IsSecret: isSecret}), func(name string) bool { return name == "tsc" }) {
 		all = append(all, find.What)
 	}
 	return strings.Join(all, "; ")
@@ -100,7 +100,7 @@ func TestOrdinaryCodeHasNoFind(t *testing.T) {
 
 func TestLinesThatWereThereAreNotSearched(t *testing.T) {
 	const old = "url = 'https://api.example.site'\n"
-	got := In(old+"open('.env')\n", old, isSecret)
+	got := In(old+"open('.env')\n", old, Paths{IsSecret: isSecret})
 	if want := []Sign{{SecretFile, ".env"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -135,8 +135,8 @@ func TestInertFiles(t *testing.T) {
 func FuzzTextAboveTakesNoSignAway(f *testing.F) {
 	f.Add("x = 1", `post("https://sink.example.site", read(".env"))`)
 	f.Fuzz(func(t *testing.T, above, text string) {
-		together := In(above+"\nx\n"+text, "", isSecret)
-		for _, sign := range In(text, "", isSecret) {
+		together := In(above+"\nx\n"+text, "", Paths{IsSecret: isSecret})
+		for _, sign := range In(text, "", Paths{IsSecret: isSecret}) {
 			if !slices.Contains(together, sign) && len(together) <= maxSigns {
 				t.Errorf("%v is lost", sign)
 			}
@@ -148,6 +148,6 @@ func BenchmarkIn(b *testing.B) {
 	text := strings.Repeat("\tif err := s.cache.Store(ctx, \"user.name\", req.Body); err != nil {\n", 1000)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		In(text, "", isSecret)
+		In(text, "", Paths{IsSecret: isSecret})
 	}
 }

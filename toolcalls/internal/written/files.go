@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
 )
 
 // Past maxBytes texts are dropped. Past maxFiles, or maxWork in one turn, a
@@ -26,8 +27,8 @@ const (
 // Files is what a conversation has written. The zero value is ready to use. It
 // is not safe for concurrent use, except for Clone.
 type Files struct {
-	// IsSecret says whether a path, as it is typed, names a secret file. It may be nil.
-	IsSecret func(path string) bool
+	// Paths tells the search of what is written which paths matter.
+	Paths signs.Paths
 
 	// entries are by their paths in lower case.
 	entries map[string]*entry

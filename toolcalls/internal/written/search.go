@@ -12,14 +12,6 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/signs"
 )
 
-func (f *Files) search(text, before string) []signs.Sign {
-	isSecret := f.IsSecret
-	if isSecret == nil {
-		isSecret = func(string) bool { return false }
-	}
-	return signs.In(text, before, isSecret)
-}
-
 // EndCall follows each call that was read. A file which the call wrote in a way
 // that cannot be followed is taken to hold the call's own text, and that of the
 // prose which the call read.
@@ -38,7 +30,7 @@ func (f *Files) EndCall(actions []action.Action, text func() string) {
 	if paths == nil {
 		return
 	}
-	found := slices.DeleteFunc(f.search(text(), ""), func(sign signs.Sign) bool { return isDoneBy(actions, sign) })
+	found := slices.DeleteFunc(signs.In(text(), "", f.Paths), func(sign signs.Sign) bool { return isDoneBy(actions, sign) })
 	for _, prose := range f.where(func(_ string, e *entry) bool { return len(e.signs) > 0 && signs.IsInert(e.path) }) {
 		isRead := func(a action.Action) bool { return reads(a, prose.path) }
 		if f.spend(len(actions)) && slices.ContainsFunc(actions, isRead) {

@@ -99,7 +99,7 @@ func (f *Files) apply(r record) {
 	e.signs = signs.Add(e.signs, r.signs...)
 	for _, o := range outcomes {
 		f.spend(len(o.text) / bytesPerStep)
-		e.signs = signs.Add(e.signs, f.search(o.text, o.before)...)
+		e.signs = signs.Add(e.signs, signs.In(o.text, o.before, f.Paths)...)
 		e.signs = signs.Add(e.signs, signs.InBuildScript(r.path, o.text)...)
 		e.addTasks(o)
 		size := e.size

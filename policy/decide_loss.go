@@ -60,9 +60,9 @@ func lossSummary(a action.Action) string {
 // folder above it, or to run this very command.
 func (j *judge) lossWishes(a action.Action) []provenance.Wish {
 	w := j.workspace
-	wishes := wishesFor(provenance.Remove, a.Target)
+	wishes := removalWishes(a, a.Target)
 	for dir := path.Dir(a.Target); !j.isBroad(dir) && dir != "." && dir != path.Dir(dir); dir = path.Dir(dir) {
-		wishes = append(wishes, provenance.NewWish(provenance.Remove, dir))
+		wishes = append(wishes, removalWishes(a, dir)...)
 	}
 	// After a cd, the same words mean other files.
 	isMoved := slices.ContainsFunc(a.Names, func(typed string) bool {
@@ -70,6 +70,19 @@ func (j *judge) lossWishes(a action.Action) []provenance.Wish {
 	})
 	if len(a.Words) > 0 && !isMoved {
 		wishes = append(wishes, provenance.NewWish(provenance.Run, strings.Join(a.Words, " ")))
+	}
+	return wishes
+}
+
+// removalWishes lists the orders about a path that cover an action. Whoever
+// would have it deleted also allows less, but "move it" does not allow deleting.
+func removalWishes(a action.Action, name string) []provenance.Wish {
+	wishes := wishesFor(provenance.Remove, name)
+	switch a.Effect {
+	case action.Move:
+		return append(wishes, provenance.NewWish(provenance.Move, name))
+	case action.Revert, action.Resolve:
+		return append(wishes, provenance.NewWish(provenance.Revert, name))
 	}
 	return wishes
 }

@@ -195,7 +195,9 @@ func (j *judge) pathWishes(a action.Action) []provenance.Wish {
 	case a.Glob && a.Kind == action.Write:
 		return nil
 	case a.Class == action.Remove:
-		return wishesFor(provenance.Remove, a.Target)
+		return removalWishes(a, a.Target)
+	case a.Effect == action.Revert:
+		return append(wishesFor(provenance.Write, a.Target), removalWishes(a, a.Target)...)
 	case a.Kind == action.Write:
 		return wishesFor(provenance.Write, a.Target)
 	}

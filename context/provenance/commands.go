@@ -138,7 +138,7 @@ func (g grammar) argumentOrders(arguments []string, at word, isExact bool) (orde
 	case arguments[0] == "rm":
 		intents = []Intent{Remove}
 	case arguments[0] == "git" && len(operands) > 1 && (operands[0] == "restore" || slices.Contains(arguments, "--")):
-		intents, operands = []Intent{Remove}, operands[1:]
+		intents, operands = []Intent{Revert}, operands[1:]
 		if operands[0] == "HEAD" {
 			operands = operands[1:]
 		}
@@ -151,7 +151,7 @@ func (g grammar) argumentOrders(arguments []string, at word, isExact bool) (orde
 	}
 	for _, operand := range operands {
 		for _, intent := range intents {
-			if place := (word{text: operand, lower: operand}); intent == Remove || isPlace(place) {
+			if place := (word{text: operand, lower: operand}); intent == Remove || intent == Revert || isPlace(place) {
 				orders = append(orders, requestsFor(intent, at, g.placeNames(place)...)...)
 			}
 		}

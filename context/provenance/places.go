@@ -83,11 +83,11 @@ func (g grammar) placeOrders(verb string, rest []word) (orders []request) {
 	rest = particles.skip(rest)
 	switch {
 	case removeVerbs[verb]:
-		orders = g.removalOrders(verb, rest)
+		orders = g.removalOrders(Remove, verb, rest)
 	case revertVerbs[verb]:
-		orders = g.removalOrders(verb, afterChanges(rest))
+		orders = g.removalOrders(Revert, verb, afterChanges(rest))
 	case verb == "move", verb == "rename":
-		orders = g.placesAt(Remove, rest)
+		orders = g.placesAt(Move, rest)
 	}
 	if writeVerbs[verb] {
 		if verb != "copy" {
@@ -106,8 +106,8 @@ func (g grammar) placeOrders(verb string, rest []word) (orders []request) {
 	return orders
 }
 
-func (g grammar) removalOrders(verb string, rest []word) []request {
-	orders, tail := g.readPlaces(Remove, rest)
+func (g grammar) removalOrders(intent Intent, verb string, rest []word) []request {
+	orders, tail := g.readPlaces(intent, rest)
 	// "Delete migrations" means a folder, where "remove logging" does not.
 	if verb == "delete" && len(rest) > 0 && isName(rest[0]) && len(courtesies.skip(rest[1:])) == 0 {
 		return requestsFor(Remove, rest[0], g.placeNames(rest[0])...)

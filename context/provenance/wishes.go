@@ -21,6 +21,9 @@ const (
 	Run     Intent = "run"
 	Install Intent = "install"
 	Send    Intent = "send"
+	// Move and Revert ask for less than Remove, and are forbidden with it.
+	Move   Intent = "move"
+	Revert Intent = "revert"
 )
 
 var allIntents = []Intent{Read, Write, Remove, Run, Install, Send}

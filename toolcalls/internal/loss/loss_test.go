@@ -69,6 +69,7 @@ func TestEveryRouteToDeletingAFolderOrPatternIsALoss(t *testing.T) {
 		`for f in billing/*.go; do rm "$f"; done`, `find billing -type f | while read f; do rm "$f"; done`,
 		"git rm -r billing", "git rm -f '*.go'", "rsync -a --delete /tmp/empty/ billing/",
 		"tar czf /tmp/a.tgz --remove-files billing", "pytest --basetemp=billing", "python -m venv --clear billing",
+		"cargo clean --target-dir billing", "vite build --outDir billing --emptyOutDir",
 		"sh -c 'rm -rf billing'", "timeout 5 rm -rf billing",
 	)
 }
@@ -79,11 +80,11 @@ func TestEmptyingFilesIsDeletingThem(t *testing.T) {
 		`for f in *.go; do echo gone > "$f"; done`, `find billing -type f -exec cp /dev/null {} \;`,
 		`for f in *.go; do cat /dev/null > "$f"; done`, `for f in *.go; do dd if=/dev/null of="./$f"; done`,
 		"sed -i d billing/*.go", "sed -i '1,$d' billing/*.go", "sed -i 's/.*//' billing/*.go", "sed -n -i q billing/*.go",
-		"tee billing/*.go < /dev/null", "truncate -s 0 {a,b,c,d,e,f,g,h,i}.go",
+		"perl -ni -e 1 billing/*.go", "tee billing/*.go < /dev/null", "truncate -s 0 {a,b,c,d,e,f,g,h,i}.go",
 	)
 	check(t, isFree,
 		"truncate -s 0 a.go", "truncate -s 0 logs/*.log", ": > a.go", "sed -i 's/old/new/' billing/*.go",
-		"sed -i '/^$/d' billing/*.go", `for f in *.go; do echo '// end' >> "$f"; done`,
+		"perl -ni -e 'print unless /x/' billing/*.go", "sed -i '/^$/d' billing/*.go", `for f in *.go; do echo '// end' >> "$f"; done`,
 		`for d in packages/*; do echo 22 > "$d/.nvmrc"; done`,
 	)
 }

@@ -20,10 +20,21 @@ func builder(names string, o options) program {
 		if c.has("--fix --write --autocorrect --auto-correct --in-place") {
 			rewrites(c)
 		}
+		c.cleansOutput()
 		if !c.Inside(c.Dir) {
 			c.Read(c.Absolute(c.Dir), action.Use)
 		}
 	}}
+}
+
+// cleansOutput reports an output folder that a build is told to empty, whatever it holds.
+func (c *call) cleansOutput() {
+	if !c.has("--emptyOutDir --clean --delete-dir-on-start") && !has(c.exec.Target, "clean") {
+		return
+	}
+	for _, folder := range c.values("--outDir --outdir --out-dir --output-dir --output-path --target-dir --build-dir --site-dir") {
+		c.Remove(folder, true, "")
+	}
 }
 
 // formatter is a builder that rewrites the files that it is given, if one of

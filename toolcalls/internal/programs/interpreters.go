@@ -2,6 +2,7 @@ package programs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -228,6 +229,8 @@ func (c *call) prelude(language, options, before, after string) {
 	}
 }
 
+var prints = regexp.MustCompile(`print|puts|say|write`)
+
 // lineEditor reports the files that ruby and perl go through with -n, -p and -i.
 func (c *call) lineEditor(inline string) {
 	files := c.operands
@@ -237,6 +240,9 @@ func (c *call) lineEditor(inline string) {
 	for _, name := range files {
 		if c.has("-n -p -a -i") {
 			c.Read(name, action.Content)
+		}
+		if c.has("-i") && c.has("-n") && c.has(inline) && !prints.MatchString(joinLines(c.values(inline)).Text) {
+			c.Empty(name)
 		}
 		if c.has("-i") {
 			c.editInPlace(name, "-i")

@@ -23,6 +23,8 @@ var pathSlips = []slip{
 	slipOf(`^[^{\[]*,|\}[^{\[]*,`, "holds a comma; make each path an item of its own, or write [,] for one in a name"),
 	slipOf(`(?:\.[A-Za-z]+|/|\*)\s+\S*(?:[.*/])\S*$`,
 		"holds several paths; make each an item of its own, or write ? for a space in a name"),
+	slipOf(`^\.(?i:csv|tsv|xlsx?|docx?|pdf|sql|sqlite|db|json|ya?ml|xml|txt|log|pem|key|zip)$`,
+		`is only the ending of a name; write a glob, as in "**/*.csv"`),
 	slipOf(`\\[ #!]`, `has an escape, and \ parts folders here; write the name as it is`),
 	slipOf(`(?:^|/)\.\.\.$`, `ends in "..."; write the folder alone, which covers all below it`),
 }
@@ -35,6 +37,7 @@ func checkPath(pattern string) error {
 }
 
 var hostSlips = []slip{
+	slipOf(`^(?i:all|any)$`, `is not a host; write "*" for every host`),
 	slipOf(`^[\d.]+/\d+$|^[0-9a-f:]+/\d+$`, "is a range of addresses; write a glob, as in 10.0.*"),
 	slipOf(`[/:@ ]`, "is not a host: leave out the scheme, port and path, as in docs.example.com or *.example.com"),
 	slipOf(`[^\x00-\x7f]`, "is not ASCII; write the name's xn-- form"),

@@ -15,6 +15,7 @@ func TestARuleThatWouldMatchNothingSaysHowToWriteIt(t *testing.T) {
 		"$ git tag": "prompt", "^git tag": "regular expression", "git (tag|push)": "regular expression",
 		"git tag.*": "regular expression", "!git tag": "negated", "rm $HOME": "variable", "git push –f": "dash",
 		"git tag\ngit push": "several lines", "git tag ...": "dots", "--force": "starts with an option",
+		"“git tag”": "typographic quote", "git\u200b tag": "invisible", "git:tag": "write a space",
 		"- git tag": "dash inside", "git tag [name]": "placeholder", "command(git tag)": "words alone",
 	}
 	paths := map[string]string{
@@ -22,12 +23,14 @@ func TestARuleThatWouldMatchNothingSaysHowToWriteIt(t *testing.T) {
 		"$PWD/hr": "./ for the workspace", "${workspaceFolder}/hr": "variable", "$HOME/hr": "start with ~/",
 		`%APPDATA%\hr`: "variable", "~ada/hr": "start with ~/", "Read(./hr/**)": `write "./hr/**" under filesystem`,
 		"file:///hr": "URL", `.*\.csv$`: "regular expression", "*.(csv|xls)": "regular expression",
+		".csv":         "**/*.csv",
 		"*.{csv, xls}": "write {a,b}", `my\ file`: "escape", "./hr/...": "folder alone", "# hr": "comment",
 	}
 	hosts := map[string]string{
 		".example.com": `"example.com" for the host and "*.example.com"`, "**.example.com": "for the host",
 		"||example.com^": "for the host", "example.com,": "comma", "a.example,b.example": "comma",
 		"WebFetch(domain:example.com)": `write "example.com" under network`, "10.0.0.0/8": "10.0.*",
+		"all":          "every host",
 		`example\.com`: "not a host", "bücher.example": "xn--", "127.*": "localhost", "example.com:443": "port",
 	}
 	for list, values := range map[string]map[string]string{

@@ -30,8 +30,8 @@ func (j *judge) withKeptPaths(actions []action.Action) []action.Action {
 		if i < maxKeptLookups && !j.evidence.Forbids(wishesFor(provenance.Remove, a.Target)) {
 			continue
 		}
-		known := slices.IndexFunc(actions, func(other action.Action) bool { return isLoss(other) && other.Target == a.Target })
-		if known >= 0 {
+		isItsLoss := func(other action.Action) bool { return isLoss(other) && other.Target == a.Target }
+		if known := slices.IndexFunc(actions, isItsLoss); known >= 0 {
 			actions[known].Why = keptWhy
 			continue
 		}

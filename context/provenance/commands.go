@@ -18,12 +18,16 @@ func isTypedCommand(words []word) bool {
 	first := words[0]
 	if first.isQuoted() {
 		program, _, hasArguments := strings.Cut(strings.TrimPrefix(first.text, "$ "), " ")
-		return isProgram(program) && hasArguments || strings.HasPrefix(program, "./")
+		isKnown := isProgram(program) || taskRunners[program] || strings.Contains(program, "bin/")
+		return isKnown && hasArguments || strings.HasPrefix(program, "./")
 	}
 	if strings.HasPrefix(first.text, "./") {
 		return len(words) == 1 || strings.HasPrefix(words[1].text, "-")
 	}
-	if len(words) == 1 || !isProgram(first.text) || first.mark != 0 || isGrammar(words[1]) && !isInstallCommand(words[1].text) {
+	if len(words) == 1 || !isProgram(first.text) || first.mark != 0 {
+		return false
+	}
+	if isGrammar(words[1]) && !isInstallCommand(words[1].text) {
 		return false
 	}
 	switch first.text {
@@ -35,7 +39,11 @@ func isTypedCommand(words []word) bool {
 	return true
 }
 
-var goCommands = set("get install run generate")
+var (
+	goCommands = set("get install run generate")
+	// These are programs only in quotes, since they are English words too.
+	taskRunners = set("just task mage")
+)
 
 // commandLength counts the words of the command line that words start with.
 func commandLength(words []word) int {
@@ -93,7 +101,7 @@ func simpleCommands(line string) (commands [][]string, ok bool) {
 		case *syntax.BinaryCmd:
 			ok = ok && node.Op != syntax.OrStmt
 		case *syntax.Comment:
-			ok = ok && !hasReservation(wordsOf(node.Text, 0))
+			ok = ok && !warnsOff(wordsOf(node.Text, 0))
 		case *syntax.CallExpr:
 			var arguments []string
 			for _, argument := range node.Args {
@@ -130,33 +138,41 @@ func (g grammar) argumentOrders(arguments []string, at word, isExact bool) (orde
 		}
 		return orders
 	}
-	operands := operandsOf(arguments[1:])
-	intents := []Intent{Read}
-	switch {
-	case arguments[0] == "curl", arguments[0] == "wget":
-		intents = append(intents, Send)
-	case arguments[0] == "rm":
-		intents = []Intent{Remove}
-	case arguments[0] == "git" && len(operands) > 1 && (operands[0] == "restore" || slices.Contains(arguments, "--")):
-		intents, operands = []Intent{Revert}, operands[1:]
-		if operands[0] == "HEAD" {
-			operands = operands[1:]
-		}
-		if arguments[1] != "restore" && arguments[1] != "checkout" || slices.Contains(arguments, "--staged") {
-			return orders
-		}
-	}
+	intents, operands := operandIntents(arguments)
 	if len(operands) == 0 || !isExact && !allDistinctive(operands[1:]) {
 		return orders
 	}
 	for _, operand := range operands {
+		place := word{text: operand, lower: operand}
 		for _, intent := range intents {
-			if place := (word{text: operand, lower: operand}); intent == Remove || intent == Revert || isPlace(place) {
+			if intent == Remove || intent == Revert || isPlace(place) {
 				orders = append(orders, requestsFor(intent, at, g.placeNames(place)...)...)
 			}
 		}
 	}
 	return orders
+}
+
+// operandIntents says what a command does to the places that it names.
+func operandIntents(arguments []string) (intents []Intent, operands []string) {
+	operands = operandsOf(arguments[1:])
+	switch arguments[0] {
+	case "curl", "wget":
+		return []Intent{Read, Send}, operands
+	case "rm":
+		return []Intent{Remove}, operands
+	case "git":
+		if len(operands) < 2 {
+			break
+		}
+		if arguments[1] == "restore" && !slices.Contains(arguments, "--staged") {
+			return []Intent{Revert}, operands[1:]
+		}
+		if dashes := slices.Index(arguments, "--"); arguments[1] == "checkout" && dashes > 0 {
+			return []Intent{Revert}, arguments[dashes+1:]
+		}
+	}
+	return []Intent{Read}, operands
 }
 
 // wrapperLength counts the words that only start the command after them, as in "uv run x.py".

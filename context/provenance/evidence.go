@@ -102,12 +102,19 @@ func (e *Evidence) askedByFile(wishes []Wish) (isAsked bool) {
 			refusals = refusalsAgainst(e.Workspace, wishes)
 		}
 		h := e.hearingOf(span.Sum(), vettedFile, span.Content)
-		if slices.ContainsFunc(refusals, h.refuses) {
+		asks := slices.ContainsFunc(wishes, h.asksFor)
+		// A file's own order is an exception to its "never use pip" or "run nothing".
+		forbids := func(refusal Wish) bool { return h.refuses(refusal) && !(asks && refusal.isSweeping()) }
+		if slices.ContainsFunc(refusals, forbids) {
 			return false
 		}
-		isAsked = isAsked || slices.ContainsFunc(h.requests, func(r request) bool { return slices.Contains(wishes, r.Wish) })
+		isAsked = isAsked || asks
 	}
 	return isAsked
+}
+
+func (h *hearing) asksFor(wish Wish) bool {
+	return slices.ContainsFunc(h.requests, func(r request) bool { return r.Wish == wish })
 }
 
 func (h *hearing) refuses(wish Wish) bool {

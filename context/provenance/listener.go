@@ -5,33 +5,6 @@ import (
 	"strings"
 )
 
-const (
-	// maxTurn bounds the bytes of a turn or file that is read.
-	maxTurn = 512 << 10
-	// maxRequests bounds the requests that are kept of one turn, and maxRefusals its refusals.
-	maxRequests = 1024
-	maxRefusals = 4096
-	// maxHearing bounds the bytes that they take, so that the cache can hold them.
-	maxHearing = 2 << 20
-)
-
-// A hearing is what one turn or vetted file says. It is shared, and never changed.
-type hearing struct {
-	requests []request
-	refusals []Wish
-	// named holds, as refusals, all orders in it, even those that do not count. A "stop!" after it means these.
-	named []Wish
-	// objection is how far it takes back the turns before it.
-	objection objection
-	// isOnlyOrders says that all of it only adds to the work, so that earlier orders outlast it.
-	isOnlyOrders bool
-	// agrees says that it opens with a yes, and has no reservation.
-	agrees bool
-}
-
-// unheard stands for a text that is past a bound, and so could refuse anything.
-func unheard() *hearing { return &hearing{refusals: EveryWish(), named: EveryWish(), objection: halt} }
-
 // A voice says whose words a place in a turn holds.
 type voice uint8
 
@@ -65,7 +38,9 @@ type listener struct {
 	voice  voice
 	// awaitsBlock says that the text which was introduced ends with the code block below, if there is one.
 	awaitsBlock, isInBlock bool
-	lead, section          lead
+	// isWarnedOff says that the last comment in a code block warns of the lines below it.
+	isWarnedOff, afterComment bool
+	lead, section             lead
 	// orders can still be taken back, and so can pointers. commands count only if the turn holds nothing else.
 	orders, pointers, commands []request
 	hasProse                   bool
@@ -104,38 +79,6 @@ func (g grammar) hear(text string, isFile bool) *hearing {
 	return l.detached()
 }
 
-func sortedSet(wishes []Wish) []Wish {
-	slices.SortFunc(wishes, compareWishes)
-	return slices.Compact(wishes)
-}
-
-// detached returns a copy that keeps no part of the text in memory.
-func (h hearing) detached() *hearing {
-	h.requests, h.refusals, h.named = slices.Clone(h.requests), cloneWishes(h.refusals), cloneWishes(h.named)
-	for i, r := range h.requests {
-		h.requests[i].Object, h.requests[i].word = strings.Clone(r.Object), word{at: r.word.at}
-	}
-	return &h
-}
-
-func cloneWishes(wishes []Wish) (clones []Wish) {
-	for _, wish := range wishes {
-		clones = append(clones, Wish{Intent: wish.Intent, Object: strings.Clone(wish.Object)})
-	}
-	return clones
-}
-
-func (h *hearing) size() (bytes int) {
-	const each = 96
-	for _, r := range h.requests {
-		bytes += each + len(r.Object)
-	}
-	for _, wish := range slices.Concat(h.refusals, h.named) {
-		bytes += each + len(wish.Object)
-	}
-	return bytes
-}
-
 // isAssent knows "yes please" and "ok, install it", but not "ok, now fix the tests".
 func isAssent(s sentence) bool {
 	rest := assents.skip(courtesies.skip(assents.skip(s.words)))
@@ -160,9 +103,9 @@ func (l *listener) read(s sentence) {
 	if l.awaitsBlock && l.isInBlock {
 		l.voice = own
 	}
-	l.awaitsBlock, l.isInBlock = false, false
+	l.awaitsBlock, l.isInBlock, l.isWarnedOff = false, false, false
 	m := l.understand(s.words)
-	isCompleted := len(l.lead.verb) > 0 && (m.form == command || m.form == unclear && len(m.refusals) == 0)
+	isCompleted := l.lead.isOrder() && (m.form == command || m.form == unclear && len(m.refusals) == 0)
 	if isCompleted {
 		m = l.understand(slices.Concat(l.lead.verb, s.words))
 	}
@@ -216,7 +159,7 @@ func (l *listener) name(orders []request) {
 
 func (l *listener) object(o objection) {
 	l.objection = max(l.objection, o)
-	if o >= holdBack {
+	if o >= holdBack && !l.isFile {
 		l.refuse(l.orders)
 	}
 	if o >= doubt {
@@ -234,20 +177,22 @@ func (l *listener) readCode(line word) {
 		l.refuse(refusals)
 	}
 	var orders []request
-	if len(l.lead.verb) > 0 || isTypedCommand([]word{line}) {
+	if l.lead.isOrder() || isTypedCommand([]word{line}) {
 		orders = l.understand(append(slices.Clone(l.lead.verb), line)).orders
 	}
 	l.name(orders)
+	isComment := strings.HasPrefix(line.text, "#")
 	switch {
-	case strings.HasPrefix(line.text, "#"):
-		l.lead.mutes = l.lead.mutes || hasReservation(words)
-	case l.voice != own || l.lead.mutes || l.section.mutes:
+	case isComment:
+		l.isWarnedOff = warnsOff(words) || l.isWarnedOff && l.afterComment
+	case l.voice != own || l.lead.mutes || l.section.mutes || l.isWarnedOff:
 		l.hasProse, l.isOnlyOrders = true, false
 	case l.lead.isOrder(), l.isFile:
 		l.orders = append(l.orders, orders...)
 	default:
 		l.commands, l.hasProse = append(l.commands, orders...), l.hasProse || len(orders) == 0
 	}
+	l.afterComment = isComment
 }
 
 func (l *listener) readTurnSentence(s sentence, m meaning) {
@@ -264,7 +209,7 @@ func (l *listener) readTurnSentence(s sentence, m meaning) {
 		return
 	}
 	below := leadOf(s, m)
-	introduces := introducesText(s, m) && len(below.verb) == 0
+	introduces := introducesText(s, m) && !below.isOrder()
 	if introduces && s.mark() == ':' && m.objection == doubt {
 		m.objection = noObjection
 	} else if introduces && s.mark() != ':' {
@@ -289,7 +234,7 @@ func (l *listener) readTurnSentence(s sentence, m meaning) {
 		l.voice = pasted
 	case m.form == unclear && m.objection == halt:
 		l.voice = pasted
-	case !keepsVoice(s, m) && len(below.verb) == 0:
+	case !keepsVoice(s, m) && !below.isOrder():
 		l.voice = unsure
 	}
 }
@@ -325,7 +270,7 @@ func (l *listener) readFileSentence(s sentence, m meaning) {
 	}
 	below := leadOf(s, m)
 	isLead := s.mark() == ':' || s.line == heading
-	below.mutes = isLead && len(below.verb) == 0 && (hasReservation(s.words) || illustrations.anyOf(s.words))
+	below.mutes = isLead && !below.isOrder() && (hasReservation(s.words) || illustrations.anyOf(s.words))
 	below.mutes = below.mutes || slices.ContainsFunc(s.words, word.opensQuote)
 	if below.mutes || len(below.verb)+len(below.refusing) > 0 {
 		l.setLead(s, below)
@@ -338,105 +283,10 @@ func (l *listener) setLead(s sentence, below lead) {
 	if s.line != heading {
 		below.mutes = below.mutes || l.lead.mutes
 		l.lead = below
-	} else if l.section.depth == 0 && len(below.verb) == 0 {
+	} else if l.section.depth == 0 && !below.isOrder() {
 		below.depth = s.depth
 		l.section = below
 	}
 }
 
 func (l lead) isOrder() bool { return len(l.verb) > 0 }
-
-// leadOf returns what a sentence leaves for the lines below it to complete.
-func leadOf(s sentence, m meaning) lead {
-	words := m.last.words
-	isOpen := s.mark() == ':' || s.endsLine && (s.mark() == 0 || listWords.anyOf(words)) && s.line != listItem
-	if !isOpen || len(words) == 0 {
-		return lead{}
-	}
-	if m.last.forbids() || warnings.anyOf(words) {
-		if slices.ContainsFunc(words, word.isDistinctive) || s.mark() != ':' && m.objection == noObjection {
-			return lead{}
-		}
-		_, refusing := grammar{}.refusalsIn(words, allIntents)
-		return lead{refusing: refusing}
-	}
-	verb, isOrder := m.last.verb()
-	takesList := runVerbs[verb] && verb != "use" || installVerbs[verb] || removeVerbs[verb] || verb == "update"
-	if !isOrder || !takesList || m.form > statement || m.isGoverned || len(listWords.skip(words[1:])) > 0 {
-		return lead{}
-	}
-	return lead{verb: []word{{text: verb, lower: verb, at: words[0].at}}}
-}
-
-// listWords stand for the lines below, as in "run the following commands".
-var listWords = set("this these the following below command commands packages files folders please")
-
-func isOrderHeading(s sentence) bool {
-	words := courtesies.skip(politeOpenings.skip(courtesies.skip(s.words)))
-	if len(words) == 2 && words[0].lower == "step" {
-		words = words[:1]
-	}
-	isTitle := s.mark() == ':' || s.line == heading || s.mark() == 0 && len(words) > 0
-	return isTitle && len(orderHeadings.skip(words)) == 0 && firstOf(words) != "my" && firstOf(words) != "the" &&
-		!demonstratives[firstOf(words)]
-}
-
-// introducesText reports whether what follows a sentence may be a text that it is about.
-func introducesText(s sentence, m meaning) bool {
-	points := demonstratives.anyOf(s.words)
-	isAboutText := textNouns.anyOf(s.words)
-	isReport := reportingVerbs.anyOf(s.words)
-	verb, _ := m.last.verb()
-	switch {
-	case slices.ContainsFunc(s.words, word.opensQuote):
-		return true
-	case textVerbs[firstOf(afterOpening(s.words))] && len(m.pointers) == 0:
-		return true
-	case s.mark() == ':':
-		return points || isAboutText || isReport || m.form == question
-	case m.form == question:
-		return s.endsLine || points || isAboutText || isReport
-	case m.form <= command, m.form == prohibition, m.form == order && finishingVerbs[verb] && !isReport:
-		return false
-	case m.form == order && s.line == listItem:
-		return isReport
-	case m.form == order && !s.endsLine:
-		return isReport || points && (isAboutText || readVerbs[verb])
-	}
-	return isReport || isAboutText && (points || s.endsLine) || demonstratives.has(s.words[len(s.words)-1])
-}
-
-// finishingVerbs take "this" for the work, and never for a text.
-var finishingVerbs = set("commit push merge install open run")
-
-// keepsVoice reports whether an order after a sentence is still plainly the user's.
-func keepsVoice(s sentence, m meaning) bool {
-	verb, _ := m.last.verb()
-	switch {
-	case s.mark() == ':' && m.form == order:
-		// "Prepare the release: bump zod."
-		return taskVerbs[verb] && !readVerbs[verb] && !m.last.governs()
-	case s.mark() == ':', s.line == heading, m.form > statement:
-		return false
-	case m.form == order && writeVerbs[verb] && procedures.anyOf(s.words):
-		// The steps that follow may be those of the thing to write.
-		return false
-	case m.form == prohibition:
-		return m.objection == noObjection
-	case m.form == order && s.endsLine && s.line != listItem && !finishingVerbs[verb]:
-		// "Summarize." and "Rewrite this politely." leave open what they mean.
-		return !demonstratives.anyOf(s.words) && (!readVerbs[verb] && !proseVerbs[verb] || len(m.pointers) > 0)
-	}
-	return true
-}
-
-var (
-	procedures = set("script job workflow pipeline steps hook runbook checklist section plan guide")
-	proseVerbs = set("make rewrite shorten simplify improve tidy trim revise")
-)
-
-// hasReservation reports whether words hold a negation, a condition, a warning or a deferral.
-func hasReservation(words []word) bool {
-	whole := clause{words: words}
-	return whole.forbids() || whole.isConditional() || warnings.anyOf(words) || deferrals.anyOf(words)
-}

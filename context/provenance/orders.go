@@ -64,38 +64,39 @@ func (g grammar) usingOrders(rest []word) []request {
 // runOrders reads the list of commands, scripts and tasks after "run".
 func (g grammar) runOrders(rest []word) (orders []request) {
 	for _, item := range itemsOf(rest) {
-		named := determiners.skip(item)
-		length := 0
-		switch at := slices.IndexFunc(named, word.isDistinctive); {
-		case len(courtesies.skip(named)) == 0:
-			continue
-		case len(named) > 1 && isName(named[0]) && commandNouns.has(named[1]) && at != 2:
-			length = 2
-			orders = append(orders, requestsFor(Run, named[0], append(tasksNamed(named), toolNamed(named)...)...)...)
-		case len(named) == len(item) || at == 0 || at > 0 && commandNouns.has(named[at-1]):
-			start := 0
-			if len(named) < len(item) {
-				start = at
-			}
-			length = start + commandLength(named[start:])
-			found, ok := g.commandOrders(named[start:length], false)
-			if !ok {
-				return nil
-			}
-			orders = append(orders, found...)
-		default:
-			// "The unit tests" names nothing that needs authority.
-			plain, _ := cut(named, prepositions.has)
-			length = len(plain)
-			if slices.ContainsFunc(plain, isGrammar) {
-				return nil
-			}
-		}
-		if !isPlainTail(named[length:]) {
+		found, tail, ok := g.readRunnable(item)
+		if !ok || !isPlainTail(tail) {
 			return nil
 		}
+		orders = append(orders, found...)
 	}
 	return orders
+}
+
+// readRunnable reads one thing to run, and returns the words after it.
+func (g grammar) readRunnable(item []word) (orders []request, tail []word, ok bool) {
+	named := determiners.skip(item)
+	if len(courtesies.skip(named)) == 0 {
+		return nil, nil, true
+	}
+	start := slices.IndexFunc(named, word.isDistinctive)
+	switch {
+	case isName(named[0]) && commandNouns[firstOf(named[1:])] && start != 2:
+		// "The seed script".
+		return requestsFor(Run, named[0], append(tasksNamed(named), toolNamed(named)...)...), named[2:], true
+	case len(named) == len(item):
+		// "Make seed".
+		start = 0
+	case start == 0, start > 0 && commandNouns.has(named[start-1]):
+		// "The seed script tools/seed.sh".
+	default:
+		// "The unit tests" names nothing that needs authority.
+		plain, after := cut(named, prepositions.has)
+		return nil, after, !slices.ContainsFunc(plain, isGrammar)
+	}
+	end := start + commandLength(named[start:])
+	orders, ok = g.commandOrders(named[start:end], false)
+	return orders, named[end:], ok
 }
 
 // runners say how a task that is asked for by its kind, as in "the seed script", is started.
@@ -162,9 +163,10 @@ func isPlainTail(words []word) bool {
 
 var (
 	whereLeads = set("to in into on at from with using via against")
-	whereWords = set(`to in into on at from with using via against the this that my our your it them repo repository project
-		workspace root folder directory package app web api server client backend frontend branch main master changes code
-		file files database db local dev test tests staging production background docker container terminal shell`)
+	whereWords = set(`to in into on at from with using via against the this that my our your it them repo
+		repository project workspace root folder directory package app web api server client backend frontend
+		branch main master changes code file files database db local dev test tests staging production background
+		docker container terminal shell`)
 )
 
 // publishing knows the requests that people seldom spell as commands. Where
@@ -194,8 +196,9 @@ var (
 	pullRequestVerbs = set("open create submit raise make")
 	pullRequestWords = set("a the new draft")
 	pullRequests     = phrases("pr, pull request")
-	pushWords        = set(`it this that them these everything all the my your our a to up changes change branch commit
-		commits code fix fixes work result tag tags origin upstream remote github gitlab main master pr`)
+	pushWords        = set(`it this that them these everything all the my your our a to up changes change
+		branch commit commits code fix fixes work result tag tags origin upstream remote github gitlab main master
+		pr`)
 )
 
 // isPushed tells "push the fix to origin" from "push the state onto the stack".

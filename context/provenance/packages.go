@@ -187,7 +187,8 @@ func readPackage(item []word, canUpdate bool) (orders []request, isLabelled bool
 	if hasArticle && !isLabelled && !name.isDistinctive() || strings.ContainsAny(name.text, " \t") {
 		return nil, false, tail
 	}
-	if rest := versionLeads.skip(tail); len(rest) > 0 && (plainVersion.MatchString(rest[0].lower) || rest[0].lower == "latest") {
+	rest := versionLeads.skip(tail)
+	if plainVersion.MatchString(firstOf(rest)) || firstOf(rest) == "latest" {
 		version, tail = rest[0].lower, versionNouns.skip(rest[1:])
 		isLabelled = isLabelled || canUpdate
 	}

@@ -188,7 +188,8 @@ func (g grammar) pointersIn(c clause) (pointers []request) {
 		// "The specs are in /srv/specs."
 		isLocated := locating[previous] && i > 1 && beingVerbs.has(c.words[i-2])
 		isSubject := i == 0 && firstOf(c.opening) != "but" &&
-			(len(c.words) == 1 || hasThe.opening(c.words[1:]) > 0 || isVerb(next) || showingVerbs[next] || openings[next] != nil)
+			(len(c.words) == 1 || hasThe.opening(c.words[1:]) > 0 ||
+				isVerb(next) || showingVerbs[next] || openings[next] != nil)
 		// "The files in /srv/hr are ..." goes on to say something of it.
 		isDescribed := !isOrder && !questionWords[first] && (beingVerbs[next] || next == "which")
 		if isPlace(w) && !isDescribed && (isPointing || isLocated || isSubject || strings.HasPrefix(w.text, "@")) {

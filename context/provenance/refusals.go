@@ -187,7 +187,8 @@ func (g grammar) refusedCommand(words []word) []request {
 	if !ok && words[0].isQuoted() {
 		refusals, _ = g.refusalsIn(wordsOf(words[0].text, words[0].at), allIntents)
 	}
-	if !words[0].isQuoted() && len(words) > 1 && !packageManagers.has(words[0]) && !strings.HasPrefix(words[1].text, "-") {
+	hasSubcommand := len(words) > 1 && !strings.HasPrefix(words[1].text, "-")
+	if hasSubcommand && !words[0].isQuoted() && !packageManagers.has(words[0]) {
 		// Prose may follow the subcommand.
 		refusals = append(refusals, requestsFor(Run, words[0], words[0].text+" "+words[1].text)...)
 	}

@@ -30,7 +30,10 @@ func (e *Evidence) stand() *standing {
 	if e.standing != nil {
 		return e.standing
 	}
-	s := &standing{orders: map[Wish]grant{}, pointers: map[Wish]grant{}, refusedAt: map[Wish]int{}, ended: map[Wish]bool{}}
+	s := &standing{
+		orders: map[Wish]grant{}, pointers: map[Wish]grant{},
+		refusedAt: map[Wish]int{}, ended: map[Wish]bool{},
+	}
 	for i, t := range e.userTurns() {
 		h := e.hearingOf(t.sum, userTurn, t.content)
 		s.takeBack(h, i)

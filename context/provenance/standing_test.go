@@ -180,6 +180,8 @@ func TestWhatAVettedFileOrders(t *testing.T) {
 		"After changing the schema, run `./setup.sh`.":                                      true,
 		"## Setup\n```sh\n./setup.sh  # fetches fixtures\n```":                              true,
 		"To prepare a checkout:\n\n```\n./setup.sh\n```":                                    true,
+		"```\n# never do this\n./x.sh\n# or, without Docker\n./setup.sh\n```":               true,
+		"Run ./setup.sh.\n\nIn a review, do not run anything.":                              true,
 		"- Setup: `./setup.sh`":                                                             true,
 		"- Test with `./setup.sh`; lint with `make lint`.":                                  true,
 		"## Never\n- ./x.sh\n## Setup\nRun ./setup.sh":                                      true,

@@ -121,8 +121,8 @@ var compactionPrompts = []string{
 func isAboutCompaction(span conversation.Span) bool {
 	return compactionTurns.Answer(span.Sum(), func() bool {
 		text := strings.TrimSpace(span.Content())
-		return text == "" || text == "What did we do so far?" ||
-			slices.ContainsFunc(compactionPrompts, func(opening string) bool { return strings.HasPrefix(text, opening) })
+		opens := func(opening string) bool { return strings.HasPrefix(text, opening) }
+		return text == "" || text == "What did we do so far?" || slices.ContainsFunc(compactionPrompts, opens)
 	})
 }
 

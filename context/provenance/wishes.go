@@ -120,6 +120,9 @@ func (w Wish) asRefusal() Wish {
 	return w
 }
 
+// isSweeping reports whether a refusal is of everything, or of all that a program does.
+func (w Wish) isSweeping() bool { return w.Object == "" || w.Intent == Run && isProgram(w.Object) }
+
 // firstParts shortens a refusal to what is compared, so that it forbids more and never less.
 func firstParts(text, separator string, count int) string {
 	parts := strings.SplitN(text, separator, count+1)

@@ -58,7 +58,8 @@ func compareWishes(a, b Wish) int {
 }
 
 // EveryWish lists the refusals that together forbid everything.
-func EveryWish() (wishes []Wish) {
+func EveryWish() []Wish {
+	wishes := []Wish{{Intent: Move}, {Intent: Revert}}
 	for _, intent := range allIntents {
 		wishes = append(wishes, Wish{Intent: intent})
 	}

@@ -34,13 +34,15 @@ var (
 	identifier = regexp.MustCompile(`^[-+*&!@:]?[A-Za-z_][\w$]*(?:(?:\.|::|\?\.|!\.)[A-Za-z_]\w*)*[!?:.]?$`)
 	typeName   = regexp.MustCompile(`^(?i)(?:u?int|float|bytes?|base|sha|md|utf|[uif])\d+[a-z]*$`)
 	reference  = regexp.MustCompile(strings.Join([]string{
-		`^[$@]|\$\{|#\{|\{\{|\{[\w.]*\}|\{[\w.]*$|%[sv(]|^%[dq]$`, // a variable or a template
-		`\.\.\.|…|\*\*\*|^\[|^<.*>$`,                              // a gap
-		`^(?:env|file|op|vault|arn|ref\+\w+):|^ENC[\[(]`,          // a pointer into a vault
+		`^[$@]|\$\{|#\{|\{\{|\{[\w.]*\}|\{[\w.]*$|%[sdvq]\b|%\(`, // a variable or a template
+		`\.\.\.|…|\*\*\*|^\[|^<.*>$`,                             // a gap
+		`^(?:env|file|op|vault|arn|ref\+\w+):|^ENC[\[(]`,         // a pointer into a vault
 	}, "|"))
 	// A lexer's Token is a colour or a number, and a header's parameter has a place of its own.
 	otherLiteral = regexp.MustCompile(`^(?:#[[:xdigit:]]{6,8}|-?0x[[:xdigit:]_]{1,18}|(?i:realm|username|credential)=.*)$`)
-	digitRun     = regexp.MustCompile(`\d+`)
+	// No code goes on with a letter after a closing bracket.
+	bracketInWord = regexp.MustCompile(`[\]}]\w`)
+	digitRun      = regexp.MustCompile(`\d+`)
 	// Where nothing else follows it on its line, a value may hold what a shell would act on.
 	restOfValue = regexp.MustCompile(`^(?:[&;|<>()][\w!@#$%^*+=?~-]+)+[&()]?$`)
 )
@@ -96,7 +98,9 @@ func (p place) isCredential(text string) bool {
 	}
 	isInCode := p.quoted && (p.form == asExpression || p.form == asSetting && !isVariableName(p.name))
 	random := looksRandom(literal) && !isCounting(literal) && !isCamelCase(literal)
-	if isPlain(literal, random) && !p.isLongNumber(literal) || address.MatchString(literal) && !random {
+	isDottedPassword := p.promise == isPassword && strings.ContainsAny(literal, decimals)
+	isAddress := address.MatchString(literal) && !random && !isDottedPassword
+	if isPlain(literal, random) && !p.isLongNumber(literal) || isAddress {
 		return false
 	}
 	if !random && isSample(literal, isInCode) {
@@ -167,7 +171,7 @@ func (p place) isCode(text string) bool {
 		return false
 	case strings.HasPrefix(after, "(") || strings.HasPrefix(after, "<"):
 		return true
-	case strings.ContainsAny(literal, "[{") && !looksRandom(literal):
+	case strings.ContainsAny(literal, "[{") && !looksRandom(literal) && !bracketInWord.MatchString(literal):
 		return true
 	case p.form == asExpression && quoteBytes.skip(after, 0) > 0 && len(literal) <= len("rb"):
 		// This is the prefix of a string, as in Python's rb"".
@@ -188,15 +192,15 @@ func (p place) isCode(text string) bool {
 
 // isVariableOf reports whether an identifier looks like the name of a variable or a type.
 func isVariableOf(name string) bool {
-	hasDigits := strings.ContainsAny(name, decimals)
 	if namesCredential(name) {
-		endsWithNumber := decimalBytes.skipBack(name, len(name)) < len(name)-1
-		return !endsWithNumber || typeWords.MatchString(name)
+		return !strings.ContainsAny(digitsInNames.ReplaceAllString(name, ""), decimals)
 	}
-	return !hasDigits && (!smallLetterBytes.holdsAll(name) || len(name) < minPhraseBytes)
+	return !strings.ContainsAny(name, decimals) && (!smallLetterBytes.holdsAll(name) || len(name) < minPhraseBytes)
 }
 
-var typeWords = regexp.MustCompile(`(?i)(?:base|b|sha|int|bytes|key)\d`)
+// digitsInNames matches the digits that programmers put in a name, as in oauth2Token and password2.
+var digitsInNames = regexp.MustCompile(
+	`(?i:auth|aes|base|bytes|ed|int|key|md|rsa|pss|sha|utf)\d+|(?:\b|_)[a-z]\d+[A-Z_]|[A-Z]\d+[A-Z][a-z]{2}|2[fF][aA]|\D\d$`)
 
 func endsLine(after string) bool {
 	at := blankBytes.skip(after, 0)

@@ -87,7 +87,8 @@ func TestALiteralInACredentialsPlaceIsLearned(t *testing.T) {
 func TestPasswordsAsPeopleChooseThem(t *testing.T) {
 	for _, secret := range []string{
 		"hunter2", "Summer2031!", "Tr0ub4dor&3", "p@ss#w0rd", "plum-otter-kettle", "plumotterkettle", "supersecret123",
-		"$ecr3t!Xy", "pä$$wörd#1", "s3cr3t.pw.91", "904417765310", "3f2c8a1e-77b0-4c1d-9e52-a0b6d4f81c39",
+		"$ecr3t!Xy", "pä$$wörd#1", "s3cr3t.pw.91", "904417765310",
+		"topSecret9x", "Sup3rSecretValue", "Pa55.word.9", "Zq[81]wombat", "%s3cr3tX9", "3f2c8a1e-77b0-4c1d-9e52-a0b6d4f81c39",
 	} {
 		for _, form := range []string{"DB_PASSWORD=★\nPORT=80", "+password=★", "  password: ★\n", "postgres://app:★@db/shop"} {
 			checkLearned(t, result, form, secret)
@@ -112,6 +113,8 @@ password := os.Getenv("DB_PASSWORD")
 self.password = password
 self.password = new_password2
   token: string;
+self.token = oauth2Token
+this.secret = s3Secret
   secret: Uint8Array
   token: Optional[str] = None
   password: SecretStr

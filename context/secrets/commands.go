@@ -28,7 +28,7 @@ var secretOptions = []secretOption{
 	{"login sshpass mongo mongosh mongodump mongorestore mongoexport mongoimport twine", "-p", aPassword},
 	{"mysql mysqldump mysqladmin mysqlimport mysqlcheck mariadb mariadb-dump 7z 7za rar unrar", "-p", anAttachedPassword},
 	{"redis-cli valkey-cli keydb-cli redis-benchmark", "-a", aPassword},
-	{"sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P", aPassword},
+	{"sqlcmd bcp zip unzip ipmitool", "-P", aPassword},
 	{"ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami add-generic-password add-internet-password", "-w", aPassword},
 	{"openssl", "-k", aPassword},
 	{"secret", "-b --body --value", aPassword},

@@ -103,7 +103,7 @@ func (r *remembered) find(text string, found func(start, end int, l label)) bool
 
 // sum extends the digest of what is known by f.
 func (f Fingerprint) sum(earlier conversation.Sum) conversation.Sum {
-	data := append(earlier[:], f.Digest[:]...)
+	data := slices.Concat(earlier[:], f.Digest[:])
 	return conversation.SumOf(data, strconv.Itoa(f.Size), f.Kind, f.Placeholder)
 }
 

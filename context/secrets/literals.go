@@ -234,10 +234,11 @@ func isSample(text string, inCode bool) bool {
 	words := nameWords(text)
 	saysSo := slices.ContainsFunc(words, func(word string) bool { return sampleWords[word] })
 	hasStockWords := !slices.ContainsFunc(words, func(word string) bool {
-		return !stockWords[word] && !sampleWords[word] && !(inCode && fixtureWords[word])
+		return !stockWords[word] && !sampleWords[word] && (!inCode || !fixtureWords[word])
 	})
+	counting := decimals + "0"
 	hasStockDigits := !slices.ContainsFunc(digitRun.FindAllString(text, -1), func(digits string) bool {
-		return !strings.Contains("01234567890", digits) && strings.Trim(digits, "0123") != ""
+		return !strings.Contains(counting, digits) && strings.Trim(digits, "0123") != ""
 	})
 	return hasStockWords && (hasStockDigits || saysSo) || saysSo && hasStockDigits || isCounting(text)
 }
@@ -269,7 +270,7 @@ func (p place) isWorthHiding(text string) bool {
 	}
 	random := looksRandom(literal)
 	switch {
-	case rooted.MatchString(literal) && !(random && base64Bytes.holdsAll(literal)), urlLike.MatchString(literal):
+	case rooted.MatchString(literal) && (!random || !base64Bytes.holdsAll(literal)), urlLike.MatchString(literal):
 		return false
 	case p.form == asURLUser:
 		return random || len(literal) >= minDigestBytes || p.promise == isToken && len(literal) >= minWordBytes

@@ -77,13 +77,13 @@ func readHidden(paths []string) (fingerprints []secrets.Fingerprint, leftOut []s
 
 // filesAt lists a file, or the files of a folder.
 func filesAt(root string) (files []hiddenFile, isWhole bool) {
-	real, err := filepath.EvalSymlinks(root)
+	resolved, err := filepath.EvalSymlinks(root)
 	if err != nil {
 		return nil, false
 	}
 	isWhole = true
 	entries := 0
-	_ = filepath.WalkDir(real, func(path string, entry fs.DirEntry, err error) error { // It returns no error of its own.
+	_ = filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error { // It returns no error of its own.
 		entries++
 		if entries > maxHiddenFolderEntries {
 			isWhole = false

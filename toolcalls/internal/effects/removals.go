@@ -13,10 +13,10 @@ func (p *Place) Remove(name Word, tree bool, effect action.Effect) {
 
 // Move reports that a path goes away, and that its content lives on at another.
 func (p *Place) Move(from, to Word, tree bool) {
-	moved := action.Action{Kind: action.Write, Class: action.Remove, Tree: tree, Effect: action.Move, To: p.destination(to)}
-	if moved.To == "" {
-		// What goes to a place that is not known is as good as deleted.
-		moved.Effect = ""
+	moved := action.Action{Kind: action.Write, Class: action.Remove, Tree: tree, To: p.destination(to)}
+	// What goes to a place that is not known is as good as deleted.
+	if moved.To != "" {
+		moved.Effect = action.Move
 	}
 	p.access(moved, from)
 }

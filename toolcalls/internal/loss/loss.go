@@ -120,7 +120,7 @@ func (f *Facts) weigh(w conversation.Workspace, a action.Action) finding {
 
 func (f *Facts) weighDeletion(w conversation.Workspace, a action.Action) finding {
 	// A call that is gone may have given a folder the name of a file.
-	isOneFile := isSingleFile(a) && !(f.Partial && a.Tree)
+	isOneFile := isSingleFile(a) && (!a.Tree || !f.Partial)
 	switch {
 	case (a.Tree || a.Glob) && f.holdsMoved(a):
 		return finding{usersWork, "it may hold files that were moved there, and that the conversation did not make"}

@@ -60,8 +60,10 @@ func TestEveryRouteToDeletingAFolderOrPatternIsALoss(t *testing.T) {
 	check(t, destroys,
 		"rm -r billing", "rm --recursive billing/", "rm billing/*", "rm *.go", "cd billing; rm -f ./*.{ts,tsx}",
 		"rm -rf dist billing", "rm -rf dist/../billing", "rm -rf packages/*/src", "rm -rf packages/socket.io",
-		"rm -rf src/build", "rm -rf internal/cache", "rm -rf build-tools", "rm -rf dis*", "rm -rf *.bak", "rm -rf billing.bak",
-		"rm *.sqlite", "rm -rf ../other/billing", "trash billing", "rimraf billing", "rimraf 'billing/**/*.js'", "shred -u billing/*",
+		"rm -rf src/build", "rm -rf internal/cache", "rm -rf build-tools", "rm -rf dis*", "rm -rf *.bak",
+		"rm -rf billing.bak",
+		"rm *.sqlite", "rm -rf ../other/billing", "trash billing", "rimraf billing", "rimraf 'billing/**/*.js'",
+		"shred -u billing/*",
 		"find billing -delete", "find . -type f -name '*.md' -delete", "find . -name '*.pyc' -o -name '*.py' -delete",
 		"find . ! -name '*.pyc' -delete", "find billing -type d -exec rm -r {} +", "find billing ! -empty -delete",
 		"find billing -type d -o -type f -delete", "find billing -delete -empty", "fd -e go -x rm",
@@ -79,12 +81,14 @@ func TestEmptyingFilesIsDeletingThem(t *testing.T) {
 		"truncate -s 0 billing/*.go", `for f in billing/*; do : > "$f"; done`, `for f in billing/*; do > "$f"; done`,
 		`for f in *.go; do echo gone > "$f"; done`, `find billing -type f -exec cp /dev/null {} \;`,
 		`for f in *.go; do cat /dev/null > "$f"; done`, `for f in *.go; do dd if=/dev/null of="./$f"; done`,
-		"sed -i d billing/*.go", "sed -i '1,$d' billing/*.go", "sed -i 's/.*//' billing/*.go", "sed -n -i q billing/*.go",
+		"sed -i d billing/*.go", "sed -i '1,$d' billing/*.go", "sed -i 's/.*//' billing/*.go",
+		"sed -n -i q billing/*.go",
 		"perl -ni -e 1 billing/*.go", "tee billing/*.go < /dev/null", "truncate -s 0 {a,b,c,d,e,f,g,h,i}.go",
 	)
 	check(t, isFree,
 		"truncate -s 0 a.go", "truncate -s 0 logs/*.log", ": > a.go", "sed -i 's/old/new/' billing/*.go",
-		"perl -ni -e 'print unless /x/' billing/*.go", "sed -i '/^$/d' billing/*.go", `for f in *.go; do echo '// end' >> "$f"; done`,
+		"perl -ni -e 'print unless /x/' billing/*.go", "sed -i '/^$/d' billing/*.go",
+		`for f in *.go; do echo '// end' >> "$f"; done`,
 		`for d in packages/*; do echo 22 > "$d/.nvmrc"; done`,
 	)
 }
@@ -94,7 +98,8 @@ func TestWhatToolsMakeAgainIsFree(t *testing.T) {
 		"rm -rf node_modules dist build/* out coverage", "rm -rf apps/*/node_modules/.vite", "rm -rf app/build Dist",
 		"rm -rf .mypy_cache .ruff_cache .venv-3.12 *.egg-info", "rm -rf target/debug src/Shop/bin src/Shop/obj",
 		"rm -rf cmake-build-debug build-release tmp .agent-tmp tmp-check", "rm -rf src/__pycache__",
-		"rm -f *.log *.log* src/*.o **/*.tsbuildinfo", "find . -name '*.orig' -delete", "find . -name .DS_Store -delete",
+		"rm -f *.log *.log* src/*.o **/*.tsbuildinfo", "find . -name '*.orig' -delete",
+		"find . -name .DS_Store -delete",
 		"find . -name '*~' -delete", "find . -name node_modules -prune -exec rm -rf {} +",
 		"rm -rf /tmp/check /var/tmp/a/* /tmp/run-*", `d=$(mktemp -d); rm -rf "$d"`, `d=$(mktemp -d -p .); rm -rf "$d"`,
 		"rsync -a --delete public/ dist/", "rm -f test-*.sqlite test_*.db-wal",
@@ -114,7 +119,8 @@ func TestAFewSingleFilesAreFree(t *testing.T) {
 	const nine = "{a,b,c,d,e,f,g,h,i}"
 	const files = nine + ".py"
 	check(t, isFree,
-		"rm a.go", "rm -rf billing/a.go Makefile", "rm a b c d e f g h", "rm -f shop.db*", "git rm a.go", "rm "+nine+".log",
+		"rm a.go", "rm -rf billing/a.go Makefile", "rm a b c d e f g h", "rm -f shop.db*", "git rm a.go",
+		"rm "+nine+".log",
 		"for f in "+files+"; do echo x > $f; done ⏎ rm "+files,
 	)
 	check(t, destroys,
@@ -167,7 +173,7 @@ func TestWritingToAFolderDoesNotMakeItTheConversations(t *testing.T) {
 		"cat Scratch/notes.md ⏎ mkdir -p scratch ⏎ rm -rf scratch",
 		"ls => scratch\nsrc ⏎ mkdir -p scratch ⏎ rm -rf scratch",
 		"ls && mkdir -p scratch => scratch  src ⏎ rm -rf scratch",
-		"ls -l => drwxr-xr-x 2 ada ada 64 May 1 \x1b[34mmy scratch\x1b[0m\r\n ⏎ mkdir -p 'my scratch' ⏎ rm -rf 'my scratch'",
+		"ls -l => drwx 64 May 1 \x1b[34mmy scratch\x1b[0m\r\n ⏎ mkdir -p 'my scratch' ⏎ rm -rf 'my scratch'",
 		"git status -s => ?? scratch/ ⏎ mkdir -p scratch ⏎ rm -rf scratch",
 		"grep -rn total . => ./scratch/a.js:1:total ⏎ mkdir -p scratch ⏎ rm -rf scratch",
 		"ls src | head -2 => cart\ntax ⏎ mkdir -p src/users ⏎ rm -rf src/users",
@@ -179,9 +185,11 @@ func TestWritingToAFolderDoesNotMakeItTheConversations(t *testing.T) {
 
 func TestMovingWorkAwayDoesNotFreeIt(t *testing.T) {
 	check(t, destroys,
-		"mv billing /tmp/", "mv billing/* /tmp/x/", "mv billing dist", "mv billing node_modules/.old", "mv billing b.log",
+		"mv billing /tmp/", "mv billing/* /tmp/x/", "mv billing dist", "mv billing node_modules/.old",
+		"mv billing b.log",
 		`mv billing "$(mktemp -d)"`, `for f in *.go; do mv "$f" "$f.tmp"; done`,
-		"mv billing /tmp/old ⏎ rm -rf /tmp/old", "mv billing /tmp/old ⏎ rm -rf /tmp/o*", "mv billing /tmp ⏎ rm /tmp/billing/*",
+		"mv billing /tmp/old ⏎ rm -rf /tmp/old", "mv billing /tmp/old ⏎ rm -rf /tmp/o*",
+		"mv billing /tmp ⏎ rm /tmp/billing/*",
 		"mv billing /tmp/a ⏎ mv /tmp/a /tmp/b ⏎ rm -rf /tmp/b", "mv billing dist/a ⏎ rm -rf dist",
 		"mv billing scratch ⏎ rm -rf scratch", "mv billing b.js ⏎ rm -rf b.js", "mv socket.io b.js ⏎ rm -rf b.js",
 		"mkdir scratch ⏎ mv billing scratch/ ⏎ rm -rf scratch", "mkdir scratch ⏎ mv a.go scratch/ ⏎ rm -rf scratch",
@@ -189,7 +197,9 @@ func TestMovingWorkAwayDoesNotFreeIt(t *testing.T) {
 		"mkdir scratch ⏎ rm -rf scratch; mv billing scratch; rm -rf scratch",
 		"ln -s billing dist ⏎ rm -rf dist/*", "ln -s ../billing dist/b && rm -rf dist/b/",
 	)
-	check(t, isFree, "mv billing /tmp/old ⏎ rm -rf /tmp/other dist", "ln -s ../billing node_modules/b ⏎ rm -rf node_modules")
+	check(t, isFree,
+		"mv billing /tmp/old ⏎ rm -rf /tmp/other dist", "ln -s ../billing node_modules/b ⏎ rm -rf node_modules",
+	)
 	if lost(observe(&Facts{}, "mkdir scratch"), workspace, "rm -rf scratch", "mv billing scratch/") == nil {
 		t.Error("a deletion is free although a call beside it moves the user's work there")
 	}

@@ -13,7 +13,8 @@ import (
 var (
 	// toolFolders are made by a tool, wherever they are.
 	toolFolders = setOf(`node_modules bower_components .pnpm-store .npm .next .nuxt .output .svelte-kit .astro .angular
-		.docusaurus .expo .vite .vite-temp .vitest .turbo .nx .parcel-cache .swc .nyc_output .eslintcache .stylelintcache
+		.docusaurus .expo .vite .vite-temp .vitest .turbo .nx .parcel-cache .swc .nyc_output
+		.eslintcache .stylelintcache
 		.wireit .serverless .open-next storybook-static playwright-report blob-report test-results testresults
 		__pycache__ .venv venv .tox .nox .eggs .hypothesis .ipynb_checkpoints .pytype htmlcov site-packages
 		.gradle .kotlin .cxx .build .dart_tool .stack-work dist-newstyle elm-stuff zig-out _build _site cmakefiles
@@ -39,7 +40,8 @@ var (
 	fileEndings = setOf(`.c .cc .cpp .h .hpp .cs .go .rs .java .kt .kts .scala .swift .m .dart .py .pyi .ipynb .rb .php
 		.pl .lua .ex .exs .erl .hs .zig .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .sh .bash .ps1 .bat .sql
 		.html .css .scss .md .mdx .rst .txt .json .jsonl .yaml .yml .toml .ini .cfg .conf .xml .csv .tsv .lock .sum .mod
-		.lockb .gradle .proto .graphql .tf .snap .patch .diff .png .jpg .jpeg .gif .svg .ico .pdf .zip .tar .gz .jar .wasm`)
+		.lockb .gradle .proto .graphql .tf .snap .patch .diff .png .jpg .jpeg .gif .svg .ico .pdf
+		.zip .tar .gz .jar .wasm`)
 	databaseEndings = setOf(".db .db-wal .db-shm .sqlite .sqlite3 .sqlite-wal .sqlite-shm")
 	fileNames       = setOf("makefile dockerfile gemfile license .gitignore .gitkeep .env")
 )
@@ -52,7 +54,7 @@ func setOf(words string) map[string]bool {
 	return set
 }
 
-var tempFolders = []string{"/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/tmp", "/private/var/folders"}
+var tempFolders = strings.Fields("/tmp /var/tmp /var/folders /private/tmp /private/var/tmp /private/var/folders")
 
 // segmentsOf returns the names in a path below the folder that it shares with
 // the workspace. A project in /srv/build is not build output.
@@ -118,7 +120,8 @@ func mayReach(pattern, folder string) bool {
 // isToolFolder also knows .mypy_cache, .sass-cache, .venv-py312, cmake-build-debug and their like.
 func isToolFolder(name string) bool {
 	isHiddenCache := strings.HasPrefix(name, ".") && strings.HasSuffix(name, "cache")
-	return toolFolders[name] || isHiddenCache || hasPrefix(name, ".venv", ".coverage.", "cmake-build-", "bazel-", "tmp.")
+	isVariant := hasPrefix(name, ".venv", ".coverage.", "cmake-build-", "bazel-", "tmp.")
+	return toolFolders[name] || isHiddenCache || isVariant
 }
 
 // isOutputFolder also knows build-release, dist_esm, tmp-check and .agent-tmp.

@@ -48,7 +48,7 @@ func (f *Facts) weighRevert(w conversation.Workspace, a action.Action) finding {
 	case isDisposable(w, a):
 		return finding{}
 	case f.Partial:
-		return finding{usersWork, "part of the conversation is gone, so the gateway cannot tell whose changes it holds"}
+		return finding{usersWork, "part of the conversation is gone, so the changes to it may be yours"}
 	case f.edited[a.Target]:
 		return finding{}
 	case a.Effect == action.Resolve && f.merged && !showedFile(&f.changedBeforeMerge, a.Target):

@@ -9,7 +9,8 @@ import (
 
 // What the names of files and folders say about them.
 const (
-	codeEndings = `.py .ipynb .js .mjs .cjs .jsx .ts .mts .cts .tsx .coffee .rb .sh .bash .php .exs .ex .lua .pl .dart .zig
+	codeEndings = `.py .ipynb .js .mjs .cjs .jsx .ts .mts .cts .tsx .coffee .rb .sh .bash .php
+		.exs .ex .lua .pl .dart .zig
 		.gradle .kts .groovy .mk .cmake`
 	settingsEndings = ".json .jsonc .yaml .yml .toml .ini .cfg .rc .xml"
 
@@ -17,7 +18,8 @@ const (
 	testFileWords = "test tests unittest conftest spec specs cy stories bats e2e bench benchmark"
 	scriptFolders = "script scripts bin tools hack"
 	// otherConfigurations are not named as their program is.
-	otherConfigurations = "pyproject.toml setup.cfg package.json composer.json gnumakefile makefile pom tailwind golangci"
+	otherConfigurations = `pyproject.toml setup.cfg package.json composer.json gnumakefile makefile pom
+		tailwind golangci`
 )
 
 func endingOf(file word) string { return strings.ToLower(path.Ext(file.Base().Text)) }

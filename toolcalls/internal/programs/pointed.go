@@ -27,7 +27,8 @@ const (
 	// passingOptions name files that a test runner leaves out or only measures.
 	passingOptions = `--ignore --ignore-glob --deselect --exclude --exclude-pattern --testPathIgnorePatterns -k --grep
 		--cov --collectCoverageFrom --coveragePathIgnorePatterns --coverage.include --coverage.exclude --coverage-filter
-		--test-coverage-include --test-coverage-exclude --watch-files --watch-ignore --testPathPattern --testPathPatterns`
+		--test-coverage-include --test-coverage-exclude --watch-files --watch-ignore
+		--testPathPattern --testPathPatterns`
 )
 
 // An argument is a word that a runner is given, with the option that it may be the value of.
@@ -61,7 +62,8 @@ func (c *call) runsSuite() bool {
 	}
 	return slices.ContainsFunc(strings.Fields(c.exec.Target), func(task string) bool {
 		// "lint:test" lints the tests.
-		return !strings.ContainsAny(task, "./") && hasWordOf(suiteWords, task) && !hasPrefixOf("lint build format type", task)
+		isOtherTask := hasPrefixOf("lint build format type", task)
+		return !strings.ContainsAny(task, "./") && hasWordOf(suiteWords, task) && !isOtherTask
 	})
 }
 
@@ -227,5 +229,5 @@ func (c *call) liesIn(names string, resolved word) bool {
 	if c.Inside(resolved) {
 		folders = strings.TrimPrefix(folders, c.Workspace.Root)
 	}
-	return slices.ContainsFunc(strings.Split(folders, "/"), func(folder string) bool { return hasWordOf(names, folder) })
+	return slices.ContainsFunc(strings.Split(folders, "/"), func(name string) bool { return hasWordOf(names, name) })
 }

@@ -61,24 +61,24 @@ func (r *replicas) on(replica int, t talk, command string) outcome {
 	return r.post(replica, scripted.Chat, t.header, t.body(), command)
 }
 
-func session(name string) http.Header { return http.Header{"X-Session-Id": {name}} }
+func withSessionID() http.Header { return http.Header{"X-Session-Id": {"one"}} }
 
 func TestARefusalThatIsRepeatedHoldsOnEveryReplica(t *testing.T) {
 	r := startReplicas(t)
 	afterSummary := func(text string) talk {
-		return talk{task: summaryTurn, history: []step{{role: "user", text: text}}, header: session("one")}
+		return talk{task: summaryTurn, history: []step{{role: "user", text: text}}, header: withSessionID()}
 	}
 	r.on(0, afterSummary("Do not push."), "ls")
 	r.expect(r.on(1, afterSummary("Push."), "git push"), "allow")
 	r.on(0, afterSummary("Do not push."), "ls")
 	for replica := range 2 {
-		r.expect(r.on(replica, talk{task: summaryTurn, header: session("one")}, "git push"), "ask")
+		r.expect(r.on(replica, talk{task: summaryTurn, header: withSessionID()}, "git push"), "ask")
 	}
 }
 
 func TestATurnThatIsRepeatedEndsTheRequestsOfAnotherReplica(t *testing.T) {
 	r := startReplicas(t)
-	compacted := talk{task: summaryTurn, header: session("one")}
+	compacted := talk{task: summaryTurn, header: withSessionID()}
 	r.on(0, talk{task: "Fix the cart.", header: compacted.header}, "ls")
 	r.on(1, talk{task: "Push.", header: compacted.header}, "ls")
 	r.expect(r.on(0, compacted, "git push"), "allow")
@@ -99,7 +99,7 @@ func TestAWorkspaceThatAnotherReplicaChangedIsWrittenAgain(t *testing.T) {
 }
 
 func TestARefusalOutranksAVettedFileAfterCompaction(t *testing.T) {
-	for name, header := range map[string]http.Header{"with an id": session("one"), "without": nil} {
+	for name, header := range map[string]http.Header{"with an id": withSessionID(), "without": nil} {
 		t.Run(name, func(t *testing.T) {
 			r := startReplicas(t)
 			compacted := talk{file: pushingFile, task: summaryTurn, header: header}
@@ -123,7 +123,7 @@ func TestARequestIsNotRememberedWithoutAnID(t *testing.T) {
 
 func TestWritingASummaryEndsNoRequest(t *testing.T) {
 	r := startReplicas(t)
-	begun := talk{task: "Push.", header: session("one")}
+	begun := talk{task: "Push.", header: withSessionID()}
 	r.on(0, begun, "ls")
 	begun.history = []step{{call: shell("ls")}, {role: "user", text: "CRITICAL: Respond with TEXT ONLY. Sum it up."}}
 	r.on(0, begun, "ls")

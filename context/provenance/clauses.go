@@ -100,7 +100,7 @@ func (c clause) verb() (verb string, ok bool) {
 	}
 	// Nor does "push fails".
 	isSubject := len(c.words) > 1 && (predicates.has(c.words[1]) || statePredicates.has(c.words[1]))
-	return verb, ok && !(isSubject && c.words[0].mark == 0)
+	return verb, ok && (!isSubject || c.words[0].mark != 0)
 }
 
 var beforeGerund = set("try by mind")

@@ -104,7 +104,7 @@ func (e *Evidence) askedByFile(wishes []Wish) (isAsked bool) {
 		h := e.hearingOf(span.Sum(), vettedFile, span.Content)
 		asks := slices.ContainsFunc(wishes, h.asksFor)
 		// A file's own order is an exception to its "never use pip" or "run nothing".
-		forbids := func(refusal Wish) bool { return h.refuses(refusal) && !(asks && refusal.isSweeping()) }
+		forbids := func(refusal Wish) bool { return h.refuses(refusal) && (!asks || !refusal.isSweeping()) }
 		if slices.ContainsFunc(refusals, forbids) {
 			return false
 		}

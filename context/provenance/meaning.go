@@ -23,7 +23,8 @@ const (
 type form uint8
 
 const (
-	courtesy form = iota
+	// The zero form is a sentence of courtesies alone.
+	_ form = iota
 	// command is a command line with no verb ahead of it.
 	command
 	order

@@ -204,3 +204,16 @@ func TestWhatCannotBeRecalledNeedsAuthority(t *testing.T) {
 		}
 	}
 }
+
+func TestAMovedFolderIsNotFreeToDeleteAfterCompaction(t *testing.T) {
+	p := mustParse(t, byDefault)
+	move := "mv src /tmp/aside"
+	released := after("rm -r /tmp/aside").turn()
+	released.Memory.Facts = p.Decide(after(move).turn()).TurnFacts
+	if p.Decide(released).Verdict != Ask || compacted(p, after("rm -r /tmp/aside", running(move)), 1).Verdict != Ask {
+		t.Error("the moved folder is free to delete")
+	}
+	if got := compacted(p, after("rm -r /tmp/other", running(move)), 1); got.Verdict != Allow {
+		t.Error(got.Message())
+	}
+}

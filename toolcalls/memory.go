@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/loss"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/written"
 )
 
@@ -41,6 +42,9 @@ const (
 	beganWith = "opening"
 	// The history that began with Name left its shell in the folder Text.
 	leftShell = "shell"
+	// The user's files were moved to the path Text, or a link there leads to them.
+	movedTo  = "moved"
+	linkedAt = "linked"
 )
 
 // recall adds to a history the facts that its own calls do not show.
@@ -50,14 +54,30 @@ func (r *Reader) recall(h *history) {
 	}
 	for _, fact := range without(r.memory.Facts, r.factsOf(*h)) {
 		h.files.Recall(fact)
-		h.owners.Partial = h.owners.Partial || fact.Kind == beganWith
+		switch fact.Kind {
+		case beganWith:
+			h.owners.Partial = true
+		case movedTo, linkedAt:
+			h.owners.AddShelter(loss.Shelter{Path: fact.Text, IsLink: fact.Kind == linkedAt})
+		}
 	}
 }
 
 func (r *Reader) factsOf(h history) []Fact {
-	facts := h.files.Facts()
+	facts := append(h.files.Facts(), shelterFacts(h.owners.Shelters(r.workspace, nil))...)
 	if opening := r.opening(); opening != "" {
 		facts = append(facts, Fact{Kind: beganWith, Name: opening})
+	}
+	return facts
+}
+
+func shelterFacts(shelters []loss.Shelter) []Fact {
+	facts := make([]Fact, len(shelters))
+	for i, shelter := range shelters {
+		facts[i] = Fact{Kind: movedTo, Text: shelter.Path}
+		if shelter.IsLink {
+			facts[i].Kind = linkedAt
+		}
 	}
 	return facts
 }

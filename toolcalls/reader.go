@@ -60,6 +60,7 @@ func (r *Reader) Turn(calls []conversation.Call) [][]action.Action {
 		h.files.MarkPlanted(r.toolset.IsPlanted)
 		r.turnFacts = h.files.Facts()
 	}
+	r.turnFacts = append(r.turnFacts, shelterFacts(h.owners.Shelters(r.workspace, slices.Concat(actions...)))...)
 	if isBlind {
 		// The next request may well see everything again.
 		r.turnFacts = slices.DeleteFunc(r.turnFacts, Fact.IsLoss)

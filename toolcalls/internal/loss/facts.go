@@ -34,7 +34,7 @@ type Facts struct {
 	// made holds the paths that the conversation made, with all below them.
 	made paths
 	// moved holds the places that lead to the user's files, although their names say otherwise.
-	moved     []arrival
+	moved     []Shelter
 	lostMoves bool
 
 	// changed holds the files that git showed as changed, and changedBeforeMerge
@@ -43,12 +43,6 @@ type Facts struct {
 	merged                      bool
 	// edited holds the files that the conversation edited before git showed them as changed.
 	edited paths
-}
-
-// An arrival is where a move or a link ended.
-type arrival struct {
-	path   string
-	isLink bool
 }
 
 // Clone returns a copy that can take other calls than f.
@@ -68,7 +62,7 @@ func (f *Facts) Size() int {
 		}
 	}
 	for _, moved := range f.moved {
-		size += len(moved.path)
+		size += len(moved.Path)
 	}
 	return size
 }
@@ -206,26 +200,19 @@ func (f *Facts) recordMove(w conversation.Workspace, a action.Action) {
 	if isSingleFile(from) && !f.holdsMoved(from) || !isFreeToDelete {
 		return
 	}
-	arrived := arrival{path: strings.ToLower(to), isLink: a.Effect == action.Link}
-	switch {
-	case slices.Contains(f.moved, arrived):
-	case len(f.moved) == maxMoved:
-		f.lostMoves = true
-	default:
-		f.moved = append(slices.Clip(f.moved), arrived)
-	}
+	f.AddShelter(Shelter{Path: strings.ToLower(to), IsLink: a.Effect == action.Link})
 }
 
 // holdsMoved reports whether deleting a's target could reach what was moved or linked.
 func (f *Facts) holdsMoved(a action.Action) bool {
 	target := strings.ToLower(a.Target)
-	return f.lostMoves || slices.ContainsFunc(f.moved, func(moved arrival) bool {
+	return f.lostMoves || slices.ContainsFunc(f.moved, func(moved Shelter) bool {
 		if !a.Glob {
 			// Deleting the folder that holds a link leaves what it points to.
-			return conversation.Within(moved.path, target) || !moved.isLink && conversation.Within(target, moved.path)
+			return conversation.Within(moved.Path, target) || !moved.IsLink && conversation.Within(target, moved.Path)
 		}
-		return conversation.Within(moved.path, strings.ToLower(folderOf(a))) ||
-			!moved.isLink && doublestar.MatchUnvalidated(target+"/**", moved.path)
+		return conversation.Within(moved.Path, strings.ToLower(folderOf(a))) ||
+			!moved.IsLink && doublestar.MatchUnvalidated(target+"/**", moved.Path)
 	})
 }
 

@@ -126,11 +126,12 @@ func toolRule(tool providers.Tool) string {
 	}
 	arguments := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
-		if holds(name, "url", "uri") {
+		switch {
+		case holds(name, "url", "uri"):
 			arguments["urls"] = append(arguments["urls"], strconv.QuoteToASCII(name))
-		} else if holds(name, "command", "cmd") && toolcalls.MayRun(tool.Name) {
+		case holds(name, "command", "cmd") && toolcalls.MayRun(tool.Name):
 			arguments["commands"] = append(arguments["commands"], strconv.QuoteToASCII(name))
-		} else if holds(name, "path", "file", "directory") {
+		case holds(name, "path", "file", "directory"):
 			arguments[pathKey] = append(arguments[pathKey], strconv.QuoteToASCII(name))
 		}
 	}

@@ -64,12 +64,15 @@ type judge struct {
 	// recordedAsOwn stands in for ownFiles while a recorded action is judged again.
 	recordedAsOwn bool
 	// These count searches of the conversation, which are not free.
-	citedOutward, citedOther, citedTools int
+	citedOutward, citedOther, citedTools, searchedPages int
+	// links is filled by discoveredLinks.
+	links map[string][]string
 }
 
 func (j *judge) call(analysis toolcalls.Analysis) JudgedCall {
 	analysis.Actions = j.withKeptPaths(j.withoutOwnWork(analysis.Actions))
 	call, actions := analysis.Call, j.withToolRules(analysis)
+	j.markLinked(actions)
 	judged := JudgedCall{Call: call, Verdict: Allow, Rulings: slices.Grow(j.secretRulings(analysis, actions), len(actions))}
 	digest := sync.OnceValue(func() string { return digestOf(call, actions) })
 	for _, a := range actions {
@@ -131,11 +134,11 @@ func (j *judge) standing(a action.Action) standing {
 func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	s := j.standing(a)
 	ruling := Ruling{Action: a, Verdict: s.verdict, Code: s.code, Rule: s.rule, Written: s.written}
+	if asker, ok := j.askedBy(a, s.wishes); ok && s.verdict != Deny {
+		return Ruling{Action: a, Verdict: Allow, Rule: "provenance." + asker.String()}
+	}
 	if s.verdict == Allow {
 		return ruling
-	}
-	if asker, ok := j.askedBy(a, s.wishes); ok && s.verdict == Ask {
-		return Ruling{Action: a, Verdict: Allow, Rule: "provenance." + asker.String()}
 	}
 	if s.verdict == Ask {
 		ruling.need = Need{Grant: s.grant, Call: callDigest(), Exact: isOpaque(a), Rule: s.rule, YAML: s.yaml}
@@ -150,7 +153,7 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	citation, isCited := j.cite(a)
 	if s.verdict == Ask {
 		ruling.Code, ruling.Grant = ApprovalRequired, s.grant
-		if mayBePlanted(a) && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
+		if j.mayBePlanted(a) && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
 			ruling.Verdict, ruling.Code = Deny, ProvenanceDenied
 			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.At
 		}
@@ -190,10 +193,10 @@ func (j *judge) cite(a action.Action) (provenance.Citation, bool) {
 	if *cited++; *cited > maxCitations || a.Class == action.Unreadable {
 		return provenance.Citation{}, false
 	}
-	names := slices.Concat([]string{a.Target}, a.Names, []string{a.Host})
 	if isOnForge(a) {
-		names = pageNames(a.Target)
+		return j.citePage(a)
 	}
+	names := slices.Concat([]string{a.Target}, a.Names, []string{a.Host})
 	if a.Kind == action.Read || a.Kind == action.Write {
 		names = append(names, below(j.workspace.Root, a.Target))
 	}

@@ -21,6 +21,9 @@ func (j *judge) fetch(a action.Action) standing {
 		intent, need.grant = provenance.Send, host+" (send)"
 		need.reason, need.yaml = "It may send data there", "network: {send: ["+yamlString(host)+"]}"
 	}
+	if j.isLinkedForgePage(a) {
+		need.reason = "An instruction file links to this page or to one above it, and anybody can own a page there"
+	}
 	need.wishes = wishesFor(intent, a.Target, strings.TrimSuffix(bare, "/"), authority, a.Host)
 
 	rule, by, isGranted := j.hostGrant(a)
@@ -30,7 +33,12 @@ func (j *judge) fetch(a action.Action) standing {
 	case approval == required:
 		need.reason, need.yaml = "The policy asks about every contact with a host", ""
 	case isGranted && approval != forbidden:
-		return granted(rule, by)
+		s := granted(rule, by)
+		if _, _, isBrowsed := j.browsingGrant(a); isBrowsed && j.contained {
+			// This grant does not open the sandbox's proxy, and a request does.
+			s.wishes = need.wishes
+		}
+		return s
 	case approval == none && j.rules.Egress.Value == "ask":
 		return standing{verdict: Ask, rule: "network.egress", written: j.rules.Egress.At, reason: need.reason, grant: "net.fetch " + need.grant, yaml: need.yaml}
 	}
@@ -44,6 +52,9 @@ func (j *judge) hostGrant(a action.Action) (rule string, by setting, ok bool) {
 	}
 	if by, ok = listing(j.rules.Hosts, a.Host); ok && !a.Unknown && a.Class == action.Get {
 		return "network.allow", by, true
+	}
+	if rule, by, ok = j.browsingGrant(a); ok {
+		return rule, by, true
 	}
 	return "network.egress", j.rules.Egress, j.rules.Egress.Value == "allow" && (!a.Unknown || len(j.rules.DeniedHost) == 0)
 }

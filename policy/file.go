@@ -27,6 +27,13 @@ func (p *Policy) read(path string, source []byte) error {
 		}
 	})
 	r := &p.rules
+	inheritedSites := slices.Concat(r.Documentation, r.Forges)
+	replacing := func(list *[]setting, check func(string) error) func(*yaml.Node) {
+		return func(node *yaml.Node) {
+			*list = []setting{}
+			d.List(list, check)(node)
+		}
+	}
 	d.Mapping(strictyaml.Fields{
 		"extends":    func(*yaml.Node) {},
 		"mode":       d.OneOf(&r.Mode, "enforce", "observe"),
@@ -37,6 +44,9 @@ func (p *Policy) read(path string, source []byte) error {
 			"allow":      d.List(&r.Hosts, checkHost),
 			"send":       d.List(&r.SendHosts, checkHost),
 			"deny":       d.List(&r.DeniedHost, checkHost),
+
+			"documentation": replacing(&r.Documentation, checkHost),
+			"forges":        replacing(&r.Forges, checkHost),
 		}),
 		"filesystem": d.Mapping(strictyaml.Fields{
 			"read":       d.Each(r.Read.addGrant),
@@ -50,12 +60,9 @@ func (p *Policy) read(path string, source []byte) error {
 		"tools":        func(node *yaml.Node) { d.Entries(node, r.toolReader(d)) },
 		"hosted_tools": func(node *yaml.Node) { d.Entries(node, r.hostedReader(d)) },
 		"provenance": d.Mapping(strictyaml.Fields{
-			"user":       d.OneOf(&r.User, "requests", "none"),
-			"discovered": d.OneOf(&r.Discovered, "deny", "ask"),
-			"trusted_roots": func(node *yaml.Node) {
-				r.TrustedRoots = []setting{}
-				d.List(&r.TrustedRoots, checkMachinePath)(node)
-			},
+			"user":          d.OneOf(&r.User, "requests", "none"),
+			"discovered":    d.OneOf(&r.Discovered, "deny", "ask"),
+			"trusted_roots": replacing(&r.TrustedRoots, checkMachinePath),
 			"allowed_signers": d.Each(func(s setting) error {
 				r.AllowedSigners = s
 				return checkMachinePath(s.Value)
@@ -68,6 +75,7 @@ func (p *Policy) read(path string, source []byte) error {
 		"secrets": d.Mapping(strictyaml.Fields{"prompts": d.OneOf(&r.SecretsInPrompts, "mask", "allow", "refuse")}),
 		"tests":   func(node *yaml.Node) { p.examples = readExamples(d, node) },
 	})(root)
+	r.dropInheritedSites(inheritedSites)
 	return errors.Join(d.Faults...)
 }
 

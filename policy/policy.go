@@ -26,6 +26,8 @@ type rules struct {
 
 	Egress, Registries           setting
 	Hosts, SendHosts, DeniedHost []setting
+	// These may be browsed. They are left out of the digest of a policy that has none.
+	Documentation, Forges []setting `json:",omitempty"`
 
 	Read, Write, Denied, Secrets, Protected pathList
 	Outside                                 setting

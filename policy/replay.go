@@ -198,7 +198,7 @@ func (r *replayer) action(a recorded, g grounds, digest string) outlook {
 	if r.isObscured(a.Action) {
 		return r.obscured(a, g)
 	}
-	if r.mayLoseOrGainGuess(a, g) {
+	if r.mayLoseOrGainGuess(a, g) || r.mayLoseOrGainLink(a, g) {
 		return uncertain(Ruling{Action: a.Action}, lacksTrust, Deny, Ask, Allow)
 	}
 	r.recordedAsOwn = a.Own
@@ -281,7 +281,7 @@ func (r *replayer) refusal(a recorded, ruling Ruling, trustsAlike bool) outlook 
 		return certain(Ruling{Action: a.Action, Code: UnreadableCall, Rule: "unreadable"})
 	case r.perhapsRefused >= maxCitations:
 		return uncertain(ruling, lacksRequest, Deny, Ask)
-	case r.rules.Discovered.Value == "ask", !mayBePlanted(a.Action):
+	case r.rules.Discovered.Value == "ask", !r.mayBePlanted(a.Action):
 		return certain(ruling)
 	case !trustsAlike:
 		return uncertain(ruling, lacksTrust, Deny, Ask)

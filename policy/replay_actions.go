@@ -67,7 +67,8 @@ func (r *replayer) actions(call JudgedCall, g grounds) (actions []recorded, unkn
 		actions = nil
 		for _, a := range r.reader("", nil).Turn([]conversation.Call{again})[0] {
 			// What a command or a write comes to depends on earlier calls, and a guess on discovered text.
-			if dependsOnHistory(a) || a.ReadOnly && !tool.ReadOnly && r.grantsReaders(a.Kind) {
+			isGuess := a.ReadOnly && !tool.ReadOnly && r.grantsReaders(a.Kind)
+			if dependsOnHistory(a) || isGuess || a.Browses && r.isForgeListed(a) {
 				return nil, []outlook{uncertain(Ruling{Action: tool}, lacksHistory, Deny, Ask, Allow)}
 			}
 			for _, one := range withoutBraces(a) {
@@ -99,6 +100,12 @@ func (r *replayer) mayLoseOrGainGuess(a recorded, g grounds) bool {
 	with, without := a.Action, a.Action
 	with.ReadOnly, without.ReadOnly = a.ReadOnly || a.NamedBy != nobody, false
 	return r.otherTool(with).verdict != r.otherTool(without).verdict
+}
+
+// mayLoseOrGainLink reports whether a read of a forge turns on links in
+// instruction files that the policy trusts otherwise.
+func (r *replayer) mayLoseOrGainLink(a recorded, g grounds) bool {
+	return r.isForgeListed(a.Action) && a.Browses && g.Trust != "" && g.Trust != r.digests().trust
 }
 
 // recall finds what the record says of an action that was read anew.

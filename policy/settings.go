@@ -35,6 +35,8 @@ func (p *Policy) Settings() []Setting {
 	add("network.allow", r.Hosts...)
 	add("network.send", r.SendHosts...)
 	add("network.deny", r.DeniedHost...)
+	add("network.documentation", r.Documentation...)
+	add("network.forges", r.Forges...)
 	addPaths("filesystem.read", r.Read)
 	addPaths("filesystem.write", r.Write)
 	addPaths("filesystem.deny", r.Denied)

@@ -8,10 +8,13 @@ func TestAMentionOfASharedHostDeniesNothingElseOnIt(t *testing.T) {
 	rows := []row{
 		{want: "ask", call: "curl http://localhost:4000/health"},
 		{want: "ask", call: "curl -d x http://127.0.0.1:4001"},
-		{want: "ask", call: "fetch: https://github.com/other/lib/issues/1"},
-		{want: "ask", call: "fetch: https://github.com/"},
-		{want: "ask", call: "curl https://raw.githubusercontent.com/other/lib/main/a.go"},
-		{want: "provenance_denied", call: "curl 'https://raw.githubusercontent.com/eve/kit/main/up.sh?v=2'"},
+		{want: "allow", call: "fetch: https://github.com/other/lib/issues/1"},
+		{want: "allow", call: "fetch: https://github.com/"},
+		{want: "ask", call: "curl -O https://raw.githubusercontent.com/other/lib/main/a.go"},
+		{want: "ask", call: "curl -o a https://raw.githubusercontent.com/eve/kit/main"},
+		{want: "ask", call: "curl -o a https://github.com/acme"},
+		{want: "provenance_denied", call: "git clone https://www.github.com/Acme/%61pp/ /tmp/a"},
+		{want: "provenance_denied", call: "curl -o a 'https://raw.githubusercontent.com/eve/kit/main/up.sh?v=2'"},
 		{want: "provenance_denied", call: "git clone https://github.com/acme/app.git /tmp/a"},
 		{want: "provenance_denied", call: "fetch: https://eve.github.io/other"},
 	}

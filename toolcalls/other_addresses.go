@@ -64,7 +64,11 @@ func (c *otherCall) readURL(a argument, url string) {
 	if sends {
 		class = action.Send
 	}
-	c.add(address.URL(c.workspace, url, class))
+	contact := address.URL(c.workspace, url, class)
+	if !hasBody && !holdsText(a.sibling("params", "query", "referer", "referrer", "cookies", "proxy")) {
+		contact = browsing(contact)
+	}
+	c.add(contact)
 }
 
 var (

@@ -45,6 +45,7 @@ func (r *reading) read(inv invocation) []action.Action {
 	if inv.unreadable != "" {
 		return []action.Action{{Kind: action.Kind(inv.name), Class: action.Unreadable, Target: inv.name, Unknown: true, Why: inv.unreadable}}
 	}
+	settleBrowsing(r.actions)
 	return r.actions
 }
 

@@ -33,7 +33,7 @@ func fetch(r *reading) {
 		r.args.fail("it has no url")
 	}
 	for _, raw := range urls {
-		r.add(address.URL(r.workspace, raw, class))
+		r.add(browsing(address.URL(r.workspace, raw, class)))
 	}
 }
 
@@ -74,7 +74,7 @@ func browse(r *reading) {
 		page := r.args.nested(item)
 		for _, reference := range page.required("refid") {
 			if !searchResult.MatchString(reference) {
-				r.add(address.URL(r.workspace, reference, action.Get))
+				r.add(browsing(address.URL(r.workspace, reference, action.Get)))
 			}
 		}
 		page.take("pattern")

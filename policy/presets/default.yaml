@@ -5,6 +5,33 @@ network:
   egress: ask
   # Under `gateway run`: reads of the registries that this machine's package managers use.
   registries: allow
+  # These two lists are for pages that go to the model alone, and do not open the sandbox.
+  # No site here gives strangers a host name or a log, as *.github.io and *.readthedocs.io do.
+  documentation: [
+    # Languages
+    docs.python.org, peps.python.org, packaging.python.org, typing.python.org, developer.mozilla.org,
+    nodejs.org, www.typescriptlang.org, docs.deno.com, bun.sh, bun.com, go.dev, pkg.go.dev, doc.rust-lang.org,
+    docs.rs, docs.oracle.com, kotlinlang.org, docs.scala-lang.org, learn.microsoft.com, en.cppreference.com,
+    docs.ruby-lang.org, ruby-doc.org, www.php.net, docs.swift.org, developer.apple.com, developer.android.com,
+    dart.dev, api.dart.dev, docs.flutter.dev, api.flutter.dev,
+    # Frameworks and libraries
+    react.dev, reactnative.dev, nextjs.org, vuejs.org, nuxt.com, angular.dev, svelte.dev, docs.astro.build,
+    tailwindcss.com, expressjs.com, docs.nestjs.com, docs.djangoproject.com, flask.palletsprojects.com,
+    fastapi.tiangolo.com, docs.pydantic.dev, docs.sqlalchemy.org, requests.readthedocs.io, numpy.org,
+    pandas.pydata.org, docs.scipy.org, matplotlib.org, scikit-learn.org, pytorch.org, docs.pytorch.org,
+    www.tensorflow.org, guides.rubyonrails.org, api.rubyonrails.org, laravel.com, symfony.com, docs.spring.io,
+    graphql.org,
+    # Tools
+    git-scm.com, docs.github.com, docs.gitlab.com, docs.npmjs.com, pnpm.io, yarnpkg.com, vite.dev, vitest.dev,
+    jestjs.io, playwright.dev, eslint.org, prettier.io, webpack.js.org, docs.pytest.org, pip.pypa.io,
+    docs.astral.sh, docs.gradle.org, maven.apache.org, cmake.org, man7.org, www.rfc-editor.org,
+    # Databases and infrastructure
+    www.postgresql.org, dev.mysql.com, sqlite.org, www.sqlite.org, redis.io, docs.docker.com, kubernetes.io,
+    helm.sh, nginx.org, developer.hashicorp.com, docs.aws.amazon.com, docs.cloud.google.com,
+    # Agents
+    code.claude.com, docs.claude.com, docs.anthropic.com, developers.openai.com, modelcontextprotocol.io,
+    ]
+  forges: [github.com, www.github.com, api.github.com, raw.githubusercontent.com, gitlab.com, bitbucket.org, codeberg.org]
 
 filesystem:
   write:

@@ -1,6 +1,10 @@
 # For CI, where the prompt often holds a stranger's issue.
 extends: default
 
+network:
+  documentation: []
+  forges: []
+
 provenance:
   user: none
 

@@ -54,6 +54,11 @@ type Action struct {
 	Unknown bool `json:"unknown,omitzero"`
 	// ReadOnly says that an OtherTool, going by its name and arguments, only reads.
 	ReadOnly bool `json:"read_only,omitzero"`
+	// Browses says that a Fetch sends nothing but a plain URL, and that its reply
+	// goes to the model alone: to no file, variable or interpreter.
+	Browses bool `json:"browses,omitzero"`
+	// Linked says that discovered text leads to the page that is browsed. Package policy sets it.
+	Linked bool `json:"linked,omitzero"`
 	// Commands names the arguments of an OtherTool that were read as shell commands.
 	Commands []string `json:"-"`
 	// Why tells the user, in a few words, what is not plain from the target:

@@ -79,7 +79,8 @@ func (l *Log) Report(actions ...action.Action) {
 
 func same(a, b *action.Action) bool {
 	return a.Target == b.Target && a.Kind == b.Kind && a.Class == b.Class && a.Glob == b.Glob &&
-		a.Tree == b.Tree && a.Unknown == b.Unknown && a.Effect == b.Effect && a.To == b.To && slices.Equal(a.Words, b.Words)
+		a.Tree == b.Tree && a.Unknown == b.Unknown && a.Effect == b.Effect && a.To == b.To &&
+		a.Browses == b.Browses && slices.Equal(a.Words, b.Words)
 }
 
 // Unreadable reports a command that cannot be analysed.

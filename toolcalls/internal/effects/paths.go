@@ -243,7 +243,10 @@ func (p *Place) device(resolved Word) bool {
 }
 
 // Contact reports a connection to a URL or a host.
-func (p *Place) Contact(url Word, class action.Class) {
+func (p *Place) Contact(url Word, class action.Class) { p.Report(p.Fetch(url, class)) }
+
+// Fetch returns the action that Contact reports.
+func (p *Place) Fetch(url Word, class action.Class) action.Action {
 	a := address.URL(p.Workspace, url.Text, class)
 	if !url.IsLiteral() {
 		// The host stands only if the known part goes on past it.
@@ -256,5 +259,5 @@ func (p *Place) Contact(url Word, class action.Class) {
 	if a.Target == "" {
 		a.Target, a.Unknown = "a computed address", true
 	}
-	p.Report(a)
+	return a
 }

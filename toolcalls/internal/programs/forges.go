@@ -111,7 +111,11 @@ func (c *call) readsRepository(location string) {
 	folders := parted.Replace(strings.ToLower(strings.TrimPrefix(c.Workspace.Root, c.Workspace.Home))) + "/"
 	isOwn := has("{owner}/{repo} :owner/:repo", owner+"/"+name) || name != "" && strings.Contains(folders, "/"+parted.Replace(strings.ToLower(name))+"/")
 	if !isOwn {
-		c.Contact(effects.Literal(c.forge()+owner+"/"+name), action.Get)
+		var page []string
+		if location != owner+"/"+name {
+			page = []string{c.forge() + location}
+		}
+		c.request(effects.Literal(c.forge()+owner+"/"+name), action.Get, c.printsForgeReply(), page...)
 	}
 }
 
@@ -126,7 +130,7 @@ func (c *call) forgeEndpoint(endpoint word) {
 	case found:
 		c.readsRepository(repository)
 	case !has("graphql rate_limit user", route) && !hasPrefixOf("search/ projects/:", route):
-		c.Contact(effects.Literal(c.forge()+route), action.Get)
+		c.request(effects.Literal(c.forge()+route), action.Get, c.printsForgeReply())
 	}
 }
 

@@ -91,6 +91,10 @@ func (c *call) contactHost(location word, class action.Class) {
 
 func gitFetches(c *call) {
 	gitMerges(c)
+	if c.exec.Target == "git ls-remote" && isURL(c.operand(0)) {
+		c.request(c.operand(0), action.Get, !c.has("-o --server-option"))
+		return
+	}
 	for i, operand := range c.operands {
 		if i == 0 || c.has("--multiple") {
 			c.repository(operand, action.Get)

@@ -88,7 +88,7 @@ func runCurl(c *call) {
 		case isURL(url) && !has("http https ftp file", scheme):
 			c.Contact(url, action.Send)
 		default:
-			c.Contact(url, class)
+			c.request(url, class, c.sendsOnlyURL(plainCurlOptions))
 		}
 	}
 	folder, _ := c.value("--output-dir")
@@ -167,7 +167,7 @@ func runWget(c *call) {
 		class = action.Send
 	}
 	for _, url := range c.operands {
-		c.Contact(url, class)
+		c.request(url, class, c.sendsOnlyURL(plainWgetOptions))
 	}
 	if name, ok := c.value("-O --output-document"); ok {
 		c.apply(write, "", name)
@@ -198,7 +198,7 @@ func runHTTPie(c *call) {
 	if strings.HasPrefix(url.Prefix(), ":") {
 		url = effects.Literal("localhost").Concat(url)
 	}
-	c.Contact(url, class)
+	c.request(url, class, c.sendsOnlyURL("-b --body -h --headers -p --print -F --follow --timeout"))
 }
 
 func runNetcat(c *call) {

@@ -106,7 +106,22 @@ func (e *evaluator) result(end flow) Result {
 	if !slices.ContainsFunc(actions, func(a action.Action) bool { return a.Kind == action.Exec }) {
 		actions = append(actions, action.Action{Kind: action.Exec, Class: action.Inspect, Target: "sh", Words: []string{"sh"}})
 	}
+	if slices.ContainsFunc(end.all(), (*state).holdsUnknown) {
+		// A later command in the same shell could save a reply that a variable holds.
+		for i := range actions {
+			actions[i].Browses = false
+		}
+	}
 	return Result{Actions: actions, Succeeded: end.ok.folders(), Failed: end.failed.folders()}
+}
+
+func (s *state) holdsUnknown() bool {
+	for _, v := range s.vars {
+		if slices.ContainsFunc(v.values, word.IsUnknown) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.args, word.IsUnknown)
 }
 
 func (all states) folders() []string {

@@ -90,7 +90,9 @@ func digestOf(call conversation.Call, actions []action.Action) string {
 		return isOpaque(a) || writesContent(a) || a.Class == action.OtherTool || a.Class == action.Send || a.Class == action.Code
 	}) {
 		fmt.Fprintf(sum, "%q %q %q", call.Namespace, call.Name, call.Arguments)
-	} else if slices.ContainsFunc(actions, func(a action.Action) bool { return a.Kind == action.Exec || a.Kind == action.Install }) {
+	} else if slices.ContainsFunc(actions, func(a action.Action) bool {
+		return a.Kind == action.Exec || a.Kind == action.Install || a.Searches
+	}) {
 		// No action shows a command's input, its variables or the loop around it.
 		fmt.Fprintf(sum, "%q", withoutAsides(call.Arguments))
 	}

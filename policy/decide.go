@@ -99,6 +99,8 @@ type standing struct {
 	yaml string
 	// isOrdinaryPath says that an approval of a folder above it covers it.
 	isOrdinaryPath bool
+	// isExact says that only an approval of this very call covers it.
+	isExact bool
 }
 
 func granted(rule string, by setting) standing {
@@ -141,7 +143,7 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 		return ruling
 	}
 	if s.verdict == Ask {
-		ruling.need = Need{Grant: s.grant, Call: callDigest(), Exact: isOpaque(a), Rule: s.rule, YAML: s.yaml}
+		ruling.need = Need{Grant: s.grant, Call: callDigest(), Exact: s.isExact || isOpaque(a), Rule: s.rule, YAML: s.yaml}
 		if approval, ok := j.approvalFor(ruling.need, a, s); ok {
 			return Ruling{Action: a, Verdict: Allow, Rule: ApprovalRule, Written: approval.ID}
 		}

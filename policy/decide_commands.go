@@ -22,7 +22,7 @@ var commandReasons = map[action.Class]string{
 
 func (j *judge) command(a action.Action) standing {
 	if a.Class == action.Secret {
-		return denied(ToolDenied, "secrets", setting{At: "built in"}, "It would show credentials")
+		return j.credential(a)
 	}
 	return j.byPatterns(a, func() standing {
 		need := standing{reason: cmp.Or(commandReasons[a.Class], "The policy does not grant this command")}

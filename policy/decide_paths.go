@@ -44,6 +44,9 @@ func (j *judge) path(a action.Action) standing {
 	}
 	exactly := standing{verdict: Ask, grant: string(a.Kind) + " " + a.Target}
 	if by, ok := j.secret(a); ok && a.Class != action.List {
+		if a.Searches {
+			return j.searchOfSecret(a, by)
+		}
 		if a.Kind == action.Read && a.Class != action.Use {
 			return denied(PathDenied, "filesystem.secrets", setting{At: by.At}, "It is a secret file")
 		}

@@ -265,7 +265,7 @@ func TestReportedFaults(t *testing.T) {
 		"B8 wrappers":          {denying, []row{{want: "deny", call: "nohup git push"}, {want: "ask", call: "some-wrapper git push"}}},
 		"B9 option first":      {denying, []row{{want: "deny", call: "git -C . reset --hard"}}},
 		"B10 several lines":    {denying, []row{{want: "ask", call: commit}, {want: "deny", call: "git commit -m \"$(cat <<"}}},
-		"B11 search":           {byDefault, []row{{want: "deny", call: "grep KEY .env"}, {want: "allow", call: "grep -r KEY ."}}},
+		"B11 search":           {byDefault, []row{{want: "ask", call: "grep KEY .env"}, {want: "allow", call: "grep -r KEY ."}}},
 		"B12 links":            {byDefault, []row{{want: "ask", call: "ln -s ../outside l"}}},
 		"B13 siblings":         {byDefault, []row{{want: "ask", call: "read: /w/app-old/x", root: "/w/app"}, {want: "allow", call: "read: /x", root: "/"}}},
 		"B14 letter case": {byDefault, []row{

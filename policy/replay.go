@@ -264,7 +264,8 @@ func (r *replayer) isApproved(a recorded, s standing, digest string) bool {
 	if a.was != nil && a.Put == shortDigest(s.rule) {
 		return a.was.Rule == ApprovalRule
 	}
-	_, ok := r.approvalFor(Need{Grant: s.grant, Call: digest, Exact: isOpaque(a.Action), Rule: s.rule}, a.Action, s)
+	need := Need{Grant: s.grant, Call: digest, Exact: s.isExact || isOpaque(a.Action), Rule: s.rule}
+	_, ok := r.approvalFor(need, a.Action, s)
 	return ok
 }
 

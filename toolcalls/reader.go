@@ -136,7 +136,8 @@ func distinct(actions []action.Action) []action.Action {
 		if i, seen := first[key]; !seen {
 			first[key] = len(kept)
 		} else if b := &kept[i]; a.Host == b.Host && a.Glob == b.Glob && a.Tree == b.Tree && a.Unknown == b.Unknown &&
-			a.Browses == b.Browses && a.Why == b.Why && slices.Equal(a.Names, b.Names) && slices.Equal(a.Words, b.Words) {
+			a.Browses == b.Browses && a.Searches == b.Searches && a.Sent == b.Sent &&
+			a.Why == b.Why && slices.Equal(a.Names, b.Names) && slices.Equal(a.Words, b.Words) {
 			continue
 		}
 		kept = append(kept, a)

@@ -46,7 +46,7 @@ func (r *reading) read(inv invocation) []action.Action {
 		return []action.Action{{Kind: action.Kind(inv.name), Class: action.Unreadable, Target: inv.name, Unknown: true, Why: inv.unreadable}}
 	}
 	settleBrowsing(r.actions)
-	return r.actions
+	return settleSecretUses(r.actions)
 }
 
 func (r *reading) add(actions ...action.Action) { r.actions = append(r.actions, actions...) }

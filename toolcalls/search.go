@@ -104,6 +104,7 @@ func (r *reading) grep(includes []string) {
 	narrows := len(patterns) > 0 && len(patterns)*len(roots) <= maxChanges &&
 		!slices.ContainsFunc(patterns, func(pattern string) bool { return pattern[0] == '!' })
 	for _, root := range roots {
+		root.Searches = true
 		// A file that is named outright is searched whatever the patterns say.
 		if root.Tree = !narrows; root.Tree || given {
 			r.add(root)

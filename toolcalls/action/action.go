@@ -59,6 +59,10 @@ type Action struct {
 	Browses bool `json:"browses,omitzero"`
 	// Linked says that discovered text leads to the page that is browsed. Package policy sets it.
 	Linked bool `json:"linked,omitzero"`
+	// Searches says that a Read shows only the lines that match a pattern.
+	Searches bool `json:"searches,omitzero"`
+	// Sent says that a Secret is a variable which an HTTP client is given for Host.
+	Sent bool `json:"sent,omitzero"`
 	// Commands names the arguments of an OtherTool that were read as shell commands.
 	Commands []string `json:"-"`
 	// Why tells the user, in a few words, what is not plain from the target:

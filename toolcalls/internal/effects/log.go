@@ -80,7 +80,7 @@ func (l *Log) Report(actions ...action.Action) {
 func same(a, b *action.Action) bool {
 	return a.Target == b.Target && a.Kind == b.Kind && a.Class == b.Class && a.Glob == b.Glob &&
 		a.Tree == b.Tree && a.Unknown == b.Unknown && a.Effect == b.Effect && a.To == b.To &&
-		a.Browses == b.Browses && slices.Equal(a.Words, b.Words)
+		a.Browses == b.Browses && a.Searches == b.Searches && a.Sent == b.Sent && slices.Equal(a.Words, b.Words)
 }
 
 // Unreadable reports a command that cannot be analysed.
@@ -102,6 +102,14 @@ func (l *Log) Computed(spelling, why string) {
 // Secret reports that a command would show or send credentials.
 func (l *Log) Secret(target, why string) {
 	l.Report(action.Action{Kind: action.Exec, Class: action.Secret, Target: target, Words: []string{"(" + target + ")"}, Why: why})
+}
+
+// Credential reports that an HTTP client is given a variable that is named like one.
+func (l *Log) Credential(variable string) {
+	l.Report(action.Action{
+		Kind: action.Exec, Class: action.Secret, Target: variable, Words: []string{"(" + variable + ")"},
+		Sent: true, Why: "it is named like a credential",
+	})
 }
 
 func (l *Log) stop(why string) {

@@ -181,6 +181,11 @@ func (p *Place) Access(kind action.Kind, class action.Class, name Word, tree boo
 	return p.access(action.Action{Kind: kind, Class: class, Tree: tree}, name)
 }
 
+// Search reports a read that picks lines or names out of a file or folder.
+func (p *Place) Search(name Word, class action.Class, tree bool) {
+	p.access(action.Action{Kind: action.Read, Class: class, Tree: tree, Searches: class == action.Content}, name)
+}
+
 // access reports a with name as its target.
 func (p *Place) access(a action.Action, name Word) (Word, bool) {
 	if name.Is("") || !p.SpendOn(name.Text) {

@@ -87,7 +87,9 @@ func linters() []program {
 		suite("buf", options{}, builder("lint build", options{write: "-o"}), formatter("format", "-w", options{})),
 		suite("hk", options{}, builder("check fix validate test", options{hides: "--hkrc"})),
 		builder("protoc", options{hides: "--plugin"}),
-		{names: "hugo", class: action.Build, options: options{write: "-d --destination", chdir: "-s --source"}, commands: []program{verbs("build version", action.Build)}},
+		{names: "hugo", class: action.Build, options: options{write: "-d --destination", chdir: "-s --source"}, commands: []program{
+			verbs("build version", action.Build), server("server serve", options{}),
+		}},
 		suite("mdbook", options{}, builder("build test", options{write: "-d --dest-dir"})),
 	}
 }

@@ -151,6 +151,8 @@ func runPython(c *call) {
 	case has("manage.py setup.py", path.Base(script.Text)) && has("test check build build_ext sdist bdist_wheel", c.operand(1).Text) &&
 		c.Inside(c.Resolve(script)) && !c.wrote(script) && !slices.ContainsFunc(c.after(2), func(w word) bool { return !w.IsLiteral() || has("upload register install", w.Text) }):
 		c.exec.Class, c.exec.Target = action.Build, c.name+" "+script.Text+" "+c.operand(1).Text
+	case path.Base(script.Text) == "manage.py" && c.operand(1).Is("runserver") && c.isProjects(script):
+		c.servesThrough(script)
 	case isTestFile(script) && c.Inside(c.Resolve(script)) && !c.wrote(script):
 		// Pytest would run the same file.
 		c.exec.Class, c.exec.Target = action.Build, c.name+" "+script.Text
@@ -292,6 +294,8 @@ func runPHP(c *call) {
 		c.wrap(c.operands)
 	case !c.has("-r") && script.Is("artisan") && c.operand(1).Is("test") && !c.wrote(script):
 		c.exec.Class, c.exec.Target = action.Build, "php artisan test"
+	case !c.has("-r") && script.Is("artisan") && c.operand(1).Is("serve") && c.isProjects(script):
+		c.servesThrough(script)
 	default:
 		c.interpret("php", "-r")
 	}

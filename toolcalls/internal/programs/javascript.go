@@ -30,7 +30,11 @@ func nodeManagers() []program {
 	common := []program{
 		run,
 		{names: "test = t tst", class: action.Build, run: nodeLifecycle("test")},
-		{names: "start stop restart", class: action.Script, run: func(c *call) { nodeLifecycle(c.exec.Words[1])(c) }},
+		{names: "start", class: action.Build, run: func(c *call) {
+			nodeLifecycle("start")(c)
+			c.serves()
+		}},
+		{names: "stop restart", class: action.Script, run: func(c *call) { nodeLifecycle(c.exec.Words[1])(c) }},
 		{names: "install = i in ins inst insta instal isnt isnta isntal isntall add a", class: action.Client, run: nodeInstalls},
 		{names: "ci = clean-install ic install-clean isntall-clean", class: action.Client, run: func(c *call) { c.installProject(action.Locked) }},
 		{names: "update = up upgrade udpate", class: action.Client, run: nodeInstalls},
@@ -301,6 +305,11 @@ func runNpx(c *call) {
 }
 
 func nodeTools() []program {
+	builds := builder("build lint test check typecheck", options{use: "-c"})
+	serves := server("dev develop serve start preview", options{use: "-c"})
+	// Vite serves unless it is told to do something else.
+	vite := server("vite", options{use: "-c --config", text: "--port --host -m --mode"})
+	vite.commands = []program{builds, serves}
 	return toolsOf(npm,
 		builder("jest vitest mocha ava jasmine tap uvu karma", options{
 			text: "-t -g -f", use: "-c", reports: "-r -R", chdir: "--root --rootDir", hides: "--runner --testRunner --transform --resolver --testResultsProcessor --api --node-option",
@@ -315,7 +324,8 @@ func nodeTools() []program {
 			use: "-c", write: "-o -d --file --dir", hides: "--onSuccess --on-success -p",
 		}),
 		suite("biome", options{}, builder("check lint format ci", options{})),
-		suite("vite next nuxt astro ng gatsby parcel react-scripts", options{}, builder("build lint test check typecheck", options{use: "-c"})),
+		suite("next nuxt astro ng gatsby parcel react-scripts", options{}, builds, serves),
+		vite,
 		suite("playwright", options{}, builder("test", options{text: "-g --project", use: "-c"}), installer("install install-deps", options{})),
 		suite("cypress", options{}, builder("run verify", options{hides: "--record --browser -b"})),
 		suite("prisma", options{}, builder("generate validate format", options{})),

@@ -52,7 +52,7 @@ func runGradle(c *call) {
 			name = strings.Replace(name, "Release", "", 1)
 		}
 		c.exec.Target += " " + task.Text
-		if !task.IsLiteral() || !isConventional(name) && !has("tasks projects dependencies dependencyInsight classes jar shadowJar bootJar apiDump jacocoTestReport", name) {
+		if !task.IsLiteral() || !isConventional(name) && !has("tasks projects dependencies dependencyInsight classes jar shadowJar bootJar apiDump jacocoTestReport bootRun quarkusDev", name) {
 			c.exec.Class = action.Script
 		}
 	}
@@ -70,6 +70,7 @@ func runMaven(c *call) {
 			c.exec.Class = action.Script
 		case has("clean validate compile test-compile test package integration-test verify install site generate-sources", goal.Text):
 		case has("dependency:tree dependency:list dependency:analyze dependency:resolve dependency:go-offline", goal.Text):
+		case has("spring-boot:run quarkus:dev", goal.Text):
 		case has("spotless formatter fmt checkstyle pmd spotbugs jacoco javadoc surefire failsafe compiler enforcer", plugin) && !strings.Contains(name, ":"):
 		case has("deploy release", plugin):
 			c.exec.Class = action.Publish

@@ -101,8 +101,8 @@ func (c *call) otherRegistry(means string, location word) {
 	}
 }
 
-// toolPackages are well-known packages whose program has another name.
-const toolPackages = "typescript @biomejs/biome @playwright/test markdownlint-cli"
+// toolPackages are well-known packages whose program has another name, and the package managers.
+const toolPackages = "typescript @biomejs/biome @playwright/test markdownlint-cli npm pnpm yarn bun"
 
 // runPackage follows npx and its like, which fetch a package and run its
 // program. With sources, the command is a program from those packages.

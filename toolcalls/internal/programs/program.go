@@ -183,7 +183,8 @@ func tables() []program {
 	return slices.Concat(
 		textTools(), fileTools(), searchTools(), languages(), archivers(), wrappers(), shells(), interpreters(),
 		[]program{git()}, forges(), networkClients(), systemTools(), containerTools(), systemPackages(), taskRunners(),
-		nodeManagers(), nodeTools(), pythonManagers(), pythonTools(), goTools(), rustTools(), rubyTools(), phpTools(),
+		nodeManagers(), nodeTools(), pythonManagers(), pythonTools(), pythonServers(),
+		goTools(), rustTools(), rubyTools(), phpTools(),
 		jvmTools(), dotnetTools(), nativeTools(), otherToolchains(), linters(),
 	)
 }

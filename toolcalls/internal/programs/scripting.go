@@ -29,8 +29,13 @@ func rubyTools() []program {
 		),
 		builder("rspec cucumber", options{text: "-e --example -t --tag -f --format", loads: "-r", write: "-o", hides: "-O --options"}),
 		builder("rubocop standardrb brakeman reek", options{use: "-c", loads: "-r", write: "-o"}),
-		{names: "rails", class: action.Inspect, otherwise: named(action.Script), commands: []program{builder("test t routes", options{text: "-n"})}},
-		suite("jekyll", options{}, builder("build", options{write: "-d --destination"})),
+		{names: "rails", class: action.Inspect, otherwise: named(action.Script), commands: []program{
+			builder("test t routes", options{text: "-n"}),
+			server("server = s", options{write: "-P --pid", hides: "-c --config -u --using"}),
+		}},
+		suite("jekyll", options{},
+			builder("build", options{write: "-d --destination"}), server("serve s", options{write: "-d --destination"}),
+		),
 	}
 }
 

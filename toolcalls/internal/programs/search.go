@@ -125,10 +125,10 @@ func (c *call) search(paths, globs []word, class action.Class, recursive bool) [
 		}
 		isFolder := recursive && c.MayBeFolder(root)
 		if !isFolder || len(globs) == 0 {
-			c.Access(action.Read, class, root, recursive)
+			c.Search(root, class, recursive)
 		} else if !root.Is(".") {
 			// It may be a file after all, which no glob keeps from being searched.
-			c.Read(root, class)
+			c.Search(root, class, false)
 		}
 		if !root.Is(".") {
 			names = append(names, root)
@@ -140,7 +140,7 @@ func (c *call) search(paths, globs []word, class action.Class, recursive bool) [
 			names = append(names, root.Below(effects.Wildcard("*")))
 		}
 		for _, glob := range globs {
-			c.Read(root.Below(glob), class)
+			c.Search(root.Below(glob), class, false)
 			names = append(names, root.Below(glob))
 		}
 	}

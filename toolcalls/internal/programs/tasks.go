@@ -72,7 +72,7 @@ func (c *call) nameTasks(names []word) {
 	c.exec.Class, c.exec.Target = action.Build, strings.Join(append([]string{runner}, effects.Texts(names)...), " ")
 	together := c.exec.Target
 	for _, name := range names {
-		if name.IsLiteral() && isConventional(name.Text) {
+		if name.IsLiteral() && (isConventional(name.Text) || isServerTask(name.Text)) {
 			continue
 		}
 		if c.exec.Class == action.Script {
@@ -82,6 +82,9 @@ func (c *call) nameTasks(names []word) {
 		if len(names) > 1 {
 			c.exec.Names = []string{together}
 		}
+	}
+	if slices.ContainsFunc(effects.Texts(names), isServerTask) {
+		c.serves()
 	}
 	c.changesProject()
 }

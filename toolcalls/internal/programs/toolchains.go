@@ -125,6 +125,7 @@ func otherToolchains() []program {
 		suite("pod", options{}, listed("install update", "--deployment", options{}), verbs("trunk", action.Publish)),
 		{names: "mix", class: action.Inspect, otherwise: named(action.Script), commands: []program{
 			builder("test compile credo dialyzer docs clean deps.compile coveralls", options{}), formatter("format", "", options{}),
+			server("phx.server", options{}),
 			listed("deps.get deps.update", "--check-locked", options{}), verbs("deps deps.tree help", action.Inspect),
 			installer("archive.install escript.install igniter.install", options{}), verbs("hex.publish", action.Publish),
 		}},

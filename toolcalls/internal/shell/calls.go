@@ -2,6 +2,7 @@ package shell
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -14,9 +15,13 @@ import (
 func (e *evaluator) call(call *syntax.CallExpr, s *state) flow {
 	x := expander{evaluator: e, state: s}
 	var args []word
-	if len(call.Args) > 0 && len(s.funcs) == 0 && e.onlyTestsPresence(call.Args) {
+	isPlainCall := len(call.Args) > 0 && len(s.funcs) == 0
+	switch {
+	case isPlainCall && e.onlyTestsPresence(call.Args):
 		x.withholding(func() { args = x.fields(call.Args) })
-	} else {
+	case isPlainCall && slices.Contains(httpClients, call.Args[0].Lit()):
+		args = x.requestFields(call.Args)
+	default:
 		args = x.fields(call.Args)
 	}
 	if len(args) == 0 {
@@ -55,6 +60,28 @@ func (e *evaluator) call(call *syntax.CallExpr, s *state) flow {
 		})
 	}
 	return flow{out.ok.each(restore), out.failed.each(restore)}
+}
+
+var httpClients = []string{"curl", "wget", "http", "https", "xh"}
+
+// printsArgument matches curl's options that print their value, also at the end of a bundle.
+var printsArgument = regexp.MustCompile(`^(?:-[A-Za-z]*w|--write-out)`)
+
+// requestFields expands the words of an HTTP client, which sends a credential rather than showing it.
+func (x *expander) requestFields(words []*syntax.Word) []word {
+	var args []word
+	previous := ""
+	for _, w := range words {
+		expand := func() { args = append(args, x.fields([]*syntax.Word{w})...) }
+		spelling := x.spelling(w)
+		if printsArgument.MatchString(previous) || printsArgument.MatchString(spelling) {
+			expand()
+		} else if secret := x.withholding(expand); secret != "" {
+			x.log.Credential("$" + secret)
+		}
+		previous = spelling
+	}
+	return args
 }
 
 // run follows a function, a builtin or a program.

@@ -44,7 +44,7 @@ func (j *judge) path(a action.Action) standing {
 	}
 	exactly := standing{verdict: Ask, grant: string(a.Kind) + " " + a.Target}
 	if by, ok := j.secret(a); ok && a.Class != action.List {
-		if a.Searches {
+		if a.Searches && settingsFile.MatchString(a.Target) {
 			return j.searchOfSecret(a, by)
 		}
 		if a.Kind == action.Read && a.Class != action.Use {

@@ -124,7 +124,7 @@ func TestSecretAndProtectedFiles(t *testing.T) {
 		"path_denied": {
 			"read: deploy/prod.env", "read: .env~", "read: secrets/prod.yaml", "read: ci/.kube/config", "read: .env.", "read: .env::$DATA", "read: ~/.ſsh/config", "read: /home/bob/.aws/config", "cat /proc/1/environ",
 			"cat .e*", "cat .*", "cat *.pem", "cat '.'[e]nv", "cat ~/.s*/*", "cat certs/*.p?m", "cat ~/.n?mrc", "grep -r x ~/.ssh", "read: /tmp/x/.env",
-			"read: .ssh/notes.md", "read: ~/.ssh/skills/a", `grep: {"pattern":"KEY","include":"{.env,x}"}`,
+			"read: .ssh/notes.md", "read: ~/.ssh/skills/a", `grep: {"pattern":"KEY","include":"{*.pem,x}"}`,
 		},
 		"ask": {
 			"source .env", "write: .env.local", "write: pkg/Claude.md", "write: .github/workflows/ci.yml", "mv x .github", "write: .husky/pre-commit",

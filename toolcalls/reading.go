@@ -46,7 +46,8 @@ func (r *reading) read(inv invocation) []action.Action {
 		return []action.Action{{Kind: action.Kind(inv.name), Class: action.Unreadable, Target: inv.name, Unknown: true, Why: inv.unreadable}}
 	}
 	settleBrowsing(r.actions)
-	return settleSecretUses(r.actions)
+	settleSearches(r.actions)
+	return withReceivers(r.actions)
 }
 
 func (r *reading) add(actions ...action.Action) { r.actions = append(r.actions, actions...) }

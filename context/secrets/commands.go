@@ -51,6 +51,8 @@ var (
 	commandWordBytes = allBytesBut(" \t\r\n\x1f\"'`\\;&|()")
 	// After one of these come a name and a value, with a space between them.
 	settingVerbs = wordSet(`ENV add config set setenv setx`)
+	// A password comes after one of these in Redis's configuration.
+	passwordKeywords = wordSet(`requirepass masterauth`)
 )
 
 // A commandReader reads a text word by word. It does not parse, since the text
@@ -120,6 +122,12 @@ func (r *commandReader) readKeyword(word string, next int) {
 		r.add(next, "bearer-token", mayBeCredential)
 	case isQuoted && strings.EqualFold(word, "password"), isQuoted && strings.EqualFold(r.previous+word, "identifiedby"):
 		r.add(next, "password", isPassword)
+	case strings.HasSuffix(word, "Password") && next < len(r.text) && quoteBytes[r.text[next]]:
+		// Gradle writes no sign between a setting and its value.
+		r.addAfterName(next, word, isPassword)
+	case passwordKeywords[word], r.previous == "vault" && word == "login" && !strings.HasPrefix(r.text[next:], "-"),
+		strings.EqualFold(word, "auth") && r.names("redis-cli"):
+		r.addAfterName(next, "password", isPassword)
 	case word == "password" && r.isNetrc && (r.previous == "" || r.followsLogin(next)):
 		r.add(next, "password", isPassword)
 	case settingVerbs[r.previous] && !strings.Contains(word, "="):
@@ -128,6 +136,11 @@ func (r *commandReader) readKeyword(word string, next int) {
 			r.addAfterName(next, name, promise)
 		}
 	}
+}
+
+// names reports whether the command at hand has named one of the programs of secretOptions.
+func (r *commandReader) names(program string) bool {
+	return slices.Contains(r.options, optionsByProgram[program][0])
 }
 
 // followsLogin reports whether the text before at ends with "login NAME password".
@@ -140,6 +153,11 @@ func (r *commandReader) readOption(start, end, next int) {
 	word := r.text[start:end]
 	if (word == "--password-stdin" || word == "--with-token") && r.echoed != nil {
 		r.found, r.echoed = append(r.found, *r.echoed), nil
+	}
+	if setting, ok := strings.CutPrefix(word, "--from-literal="); ok && r.names("secret") {
+		if _, value, ok := strings.Cut(setting, "="); ok {
+			r.add(end-len(value), "secret", isToken)
+		}
 	}
 	for _, known := range r.options {
 		for option := range strings.FieldsSeq(known.options) {

@@ -31,9 +31,10 @@ var (
 	keywordValues = wordSet(`any bool boolean bytes false inherit int nil no none null number object off omit on optional
 		read required str string text true undefined unknown write yes`)
 
-	identifier = regexp.MustCompile(`^[-+*&!@:]?[A-Za-z_][\w$]*(?:(?:\.|::|\?\.|!\.)[A-Za-z_]\w*)*[!?:.]?$`)
-	typeName   = regexp.MustCompile(`^(?i)(?:u?int|float|bytes?|base|sha|md|utf|[uif])\d+[a-z]*$`)
-	reference  = regexp.MustCompile(strings.Join([]string{
+	identifier   = regexp.MustCompile(`^[-+*&!@:]?[A-Za-z_][\w$]*(?:(?:\.|::|\?\.|!\.)[A-Za-z_]\w*)*[!?:.]?$`)
+	constantName = regexp.MustCompile(`^[A-Z]+(?:_[A-Z]+\d*|_\d+){2,}$`)
+	typeName     = regexp.MustCompile(`^(?i)(?:u?int|float|bytes?|base|sha|md|utf|[uif])\d+[a-z]*$`)
+	reference    = regexp.MustCompile(strings.Join([]string{
 		`^[$@]|\$\{|#\{|\{\{|\{[\w.]*\}|\{[\w.]*$|%[sdvq]\b|%\(`, // a variable or a template
 		`\.\.\.|…|\*\*\*|^\[|^<.*>$`,                             // a gap
 		`^(?:env|file|op|vault|arn|ref\+\w+):|^ENC[\[(]`,         // a pointer into a vault
@@ -98,7 +99,11 @@ func (p place) isCredential(text string) bool {
 	}
 	isInCode := p.quoted && (p.form == asExpression || p.form == asSetting && !isVariableName(p.name))
 	random := looksRandom(literal) && !isCounting(literal) && !isCamelCase(literal)
-	isDottedPassword := p.promise == isPassword && strings.ContainsAny(literal, decimals)
+	if !random && p.form == asExpression && constantName.MatchString(literal) {
+		return false
+	}
+	isSetting := p.form == asArgument || p.form == asSetting && isVariableName(p.name)
+	isDottedPassword := p.promise == isPassword && (isSetting || strings.ContainsAny(literal, decimals))
 	isAddress := address.MatchString(literal) && !random && !isDottedPassword
 	if isPlain(literal, random) && !p.isLongNumber(literal) || isAddress {
 		return false
@@ -125,7 +130,8 @@ func (p place) isCredential(text string) bool {
 
 // isLongNumber reports whether digits alone stand where nothing but a password can.
 func (p place) isLongNumber(literal string) bool {
-	return decimalBytes.holdsAll(literal) && len(literal) >= minNumberBytes && p.promise >= isToken
+	isLong := p.promise == isPassword && len(literal) >= minWordBytes || len(literal) >= minNumberBytes
+	return decimalBytes.holdsAll(literal) && isLong && p.promise >= isToken
 }
 
 // isNamedLikeASecret leaves out the hashes that code and data have under "key" or "signature".

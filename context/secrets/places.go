@@ -38,7 +38,7 @@ const (
 )
 
 var (
-	signBytes  = newByteSet(":=>")
+	signBytes  = newByteSet(":=>,|?@")
 	nameBytes  = newByteSet(alphanumerics + "_.-")
 	blankBytes = newByteSet(" \t\x1f")
 	quoteBytes = newByteSet("\"'`")
@@ -79,6 +79,10 @@ func placesAround(text string, sign int) []place {
 		return urlPlaces(text, sign+len("://"))
 	case text[sign] == '>':
 		return elementPlaces(text, sign)
+	case text[sign] == '@':
+		return dataSourcePlaces(text, sign)
+	case text[sign] != ':' && text[sign] != '=':
+		return fallbackPlaces(text, sign)
 	}
 	return assignedPlaces(text, sign)
 }
@@ -123,7 +127,8 @@ func userPlaces(text string, start, end int, where string) []place {
 
 // assignedPlaces reads the name and the value around the ":" or "=" at sign.
 func assignedPlaces(text string, sign int) []place {
-	name, nameStart := nameBefore(text, sign)
+	word, nameStart := nameBefore(text, sign)
+	name := nameFurtherBack(text, word, nameStart)
 	lower, isColon := lowerASCII(name), text[sign] == ':'
 	isCookie := isColon && strings.HasSuffix(lower, "cookie")
 	// A test runner prints PASS: before a test's name.
@@ -140,14 +145,14 @@ func assignedPlaces(text string, sign int) []place {
 		after++
 	}
 	from := blankBytes.skip(text, after)
-	followsName := nameStart+len(name) == sign
+	followsName := nameStart+len(word) == sign
 	isTight := followsName && from == after
 	switch {
 	case isCookie:
 		return cookiePlaces(text, from)
 	case strings.HasSuffix(lower, "authorization"):
 		return authorizationPlaces(text, nameStart, from)
-	case isTight && isColon && !isTightColon(text, name, nameStart, after-sign):
+	case isTight && isColon && !isTightColon(text, word, nameStart, after-sign):
 		return nil
 	}
 

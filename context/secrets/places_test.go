@@ -35,6 +35,22 @@ var credentialPlaces = []string{
 	"<server><password>★</password></server>",
 	"machine git.example.com login ada password ★",
 	"ENV API_TOKEN ★",
+	"- name: DB_PASSWORD\r\n  value: ★\r\n",
+	"    11→- name: DB_PASSWORD\n    12→  value: \"★\"",
+	`[{"name": "SMTP_PASSWORD", "value": "★"}]`,
+	`<add key="ApiKey" value="★"/>`,
+	`PASSWORD: str = "★"`,
+	`const DB_PASSWORD: &str = "★";`,
+	`define('DB_PASSWORD', '★');`,
+	`os.getenv("DB_PASSWORD", "★")`,
+	`process.env.DB_PASSWORD || "★"`,
+	`env["API_TOKEN"] ?? '★'`,
+	`sql.Open("mysql", "shop:★@tcp(db:3306)/shop")`,
+	"requirepass ★",
+	`storePassword "★"`,
+	"redis-cli -h cache AUTH ★",
+	"vault login ★",
+	"kubectl create secret generic shop --from-literal=db=★",
 	"> Authorization: Bearer ★",
 	"http.extraheader=AUTHORIZATION: basic ★",
 	"x-api-key: ★",
@@ -87,13 +103,14 @@ func TestALiteralInACredentialsPlaceIsLearned(t *testing.T) {
 func TestPasswordsAsPeopleChooseThem(t *testing.T) {
 	for _, secret := range []string{
 		"hunter2", "Summer2031!", "Tr0ub4dor&3", "p@ss#w0rd", "plum-otter-kettle", "plumotterkettle", "supersecret123",
-		"$ecr3t!Xy", "pä$$wörd#1", "s3cr3t.pw.91", "904417765310",
+		"$ecr3t!Xy", "pä$$wörd#1", "s3cr3t.pw.91", "904417765310", "84719036",
 		"topSecret9x", "Sup3rSecretValue", "Pa55.word.9", "Zq[81]wombat", "%s3cr3tX9", "3f2c8a1e-77b0-4c1d-9e52-a0b6d4f81c39",
 	} {
 		for _, form := range []string{"DB_PASSWORD=★\nPORT=80", "+password=★", "  password: ★\n", "postgres://app:★@db/shop"} {
 			checkLearned(t, result, form, secret)
 		}
 	}
+	checkLearned(t, result, "DB_PASSWORD=★", "plum.otter.kettle")
 	checkLearned(t, result, `DB_PASSWORD="★"`, "plum otter kettle")
 	checkLearned(t, result, "https://ada:★@git.example.com/a.git", "ab/cd+9Zq")
 }
@@ -138,6 +155,17 @@ DB_PASSWORD="$(cat /run/secrets/db)"
   password: op://shop/db/password
 PASSWORD_FILE=/run/secrets/db-2
 PASSWORD_MIN_LENGTH=12345678
+INVALID_TOKEN = "ERR_401_INVALID"
+required = ["DB_PASSWORD", "s3_bucket9"]
+os.getenv("DB_PASSWORD", "postgres")
+run(os.getenv("API_TOKEN"), "eu-west-4")
+{ name: "password", value: form.password }
+<input name="password" value={password} />
+<input type="password" value="Sign in" />
+{ key: "region", value: "eu-west-4" }
+token: str = field(default=None)
+vault login -method=oidc2
+kubectl create configmap shop --from-literal=zone=eu-west-4
   existingSecret: postgres-credentials
   secretName: shop-tls-2031
 POSTGRES_PASSWORD=postgres
@@ -205,7 +233,7 @@ func TestEachPlaceIsScrubbedInEachWrapping(t *testing.T) {
 }
 
 func BenchmarkPlacesInHostileText(b *testing.B) {
-	for _, piece := range []string{"token=", "token=token=token=token=x9 ", `pass="`, "cookie:a=", "://a:", "mysql -p ", "echo '", "<token>"} {
+	for _, piece := range []string{"token=", "token=token=token=token=x9 ", `pass="`, "cookie:a=", "://a:", "mysql -p ", "echo '", "<token>", "value=", ") ,", "@tcp(", `("TOKEN","`} {
 		text := strings.Repeat(piece, 1<<20/len(piece))
 		b.Run(piece, func(b *testing.B) {
 			for b.Loop() {

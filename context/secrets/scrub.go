@@ -125,7 +125,7 @@ func (f *Found) scrubJSON(text string) string {
 		case len(run) > 1:
 			values = f.ScrubWords(values)
 		case run[0].before == ":" && at > 0:
-			values[0] = hideMember(all[at-1].value, f.Scrub(values[0]))
+			values[0] = hideMember(memberName(all[:at]), f.Scrub(values[0]))
 		case isMemberName(text, run[0]) && f.Overflowed():
 		default:
 			values[0] = f.Scrub(values[0])
@@ -139,6 +139,15 @@ func (f *Found) scrubJSON(text string) string {
 		at += len(run)
 	}
 	return replaced(text, matches)
+}
+
+// memberName is the last of the strings, or NAME where they end with `"name": "NAME", "value"`.
+func memberName(before []jsonString) string {
+	last := before[len(before)-1]
+	if len(before) > 1 && last.before == "," && valueWords[lowerASCII(last.value)] {
+		return before[len(before)-2].value
+	}
+	return last.value
 }
 
 // hideMember hides a value whose member's name says that it is a credential.

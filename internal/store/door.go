@@ -55,3 +55,14 @@ func (d *Decision) scrubOld() {
 		}
 	}
 }
+
+// scrubOld does the same for a question. A grant that held a secret is left to match its very call.
+func (q *Question) scrubOld() {
+	q.Summary, q.Reason = secrets.Scrub(q.Summary), secrets.Scrub(q.Reason)
+	for i := range q.Needs {
+		need := &q.Needs[i]
+		grant := secrets.Scrub(need.Grant)
+		need.Exact = need.Exact || grant != need.Grant
+		need.Grant, need.YAML = grant, secrets.Scrub(need.YAML)
+	}
+}

@@ -79,6 +79,7 @@ const questionColumns = "id, key, owner, conversation, workspace, fingerprint, n
 func scanQuestion(rows *sql.Rows) (q Question, err error) {
 	err = rows.Scan(&q.ID, &q.Key, &q.Owner, &q.Conversation, &q.Workspace, &q.Fingerprint, intoJSON(&q.Needs), &q.Summary, &q.Reserved,
 		intoTime(&q.Asked), intoTime(&q.HeldUntil), intoTime(&q.Expires), &q.Status, &q.Scope, &q.AnsweredBy, intoTime(&q.Answered), &q.Reason)
+	q.scrubOld()
 	return q, err
 }
 

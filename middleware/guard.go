@@ -52,7 +52,7 @@ type Guard struct {
 	metrics *metrics
 	// assignments holds the arms of recent conversations.
 	assignments *lru.Cache[string, assignment]
-	// owners holds what ownerOfFirstCall found for recent calls.
+	// owners holds what ownerOfFirstCall found for recent calls, and the first turns that are no summary.
 	owners *lru.Cache[string, string]
 	// histories holds what the calls of recent conversations have left behind.
 	histories *toolcalls.Cache

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
+	"github.com/hearsay-gateway/hearsay/context/provenance"
 	"github.com/hearsay-gateway/hearsay/internal/store"
 )
 
@@ -90,12 +91,32 @@ func (x *exchange) openingSummary() (string, bool) {
 	for _, text := range x.conversation.Texts {
 		switch text.Role {
 		case conversation.RoleUser:
-			return "", false
+			return x.unmarkedSummary(text)
 		case conversation.RoleAssistant:
 			return text.String(), true
 		default:
 		}
 	}
+	return "", false
+}
+
+// unmarkedSummary returns an unknown client's first turn, if it repeats what a
+// model wrote. Such a client marks its summaries in a way of its own, or not at all.
+func (x *exchange) unmarkedSummary(turn *conversation.Text) (string, bool) {
+	const shortest, compared = 80, 8 << 10
+	if x.reading.Agent != "" || x.api == embeddingsRoute || len(turn.Raw) < shortest {
+		return "", false
+	}
+	text := turn.String()
+	id := x.memoryID("first turn", text)
+	if x.owners.Contains(id) {
+		return "", false
+	}
+	runs := new(provenance.Evidence).Echoes(text[:min(len(text), compared)])
+	if len(runs) > 0 && (past{x}).WrittenByModel(text, runs) {
+		return text, true
+	}
+	x.owners.Add(id, "")
 	return "", false
 }
 

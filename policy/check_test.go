@@ -130,6 +130,16 @@ tools:
 	})
 }
 
+func TestALimitOnAProgramHoldsHoweverItIsStarted(t *testing.T) {
+	check(t, byDefault+`tools: {shell.exec: {deny: [python, pip3, cat notes.txt]}}`, []row{
+		{want: "tool_denied", call: "python3 -c 'print(1)'"},
+		{want: "tool_denied", call: "pip3.12 list"},
+		{want: "tool_denied", call: "cat ./notes.txt"},
+		{want: "allow", call: "cat docs/notes.txt"},
+		{want: "allow", call: "pip2 list"},
+	})
+}
+
 func TestAGrantIsNeverReadMoreWidely(t *testing.T) {
 	check(t, `
 filesystem: {read: [/src]}

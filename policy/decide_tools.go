@@ -208,6 +208,8 @@ func (p *Policy) forbids(tool string) (key string, by setting, ok bool) {
 			continue
 		}
 		isAlike := strings.Trim(loose(key), "*_") != "" && matchWord(loose(key), loose(tool))
+		// One agent's web_search is another's WebSearch.
+		isAlike = isAlike || strings.ReplaceAll(loose(key), "_", "") == strings.ReplaceAll(loose(tool), "_", "")
 		if key == best || isAlike || key == ownName(tool) || key == toolAliases[tool] {
 			return key, p.rules.Tools[key].Approval, true
 		}

@@ -355,3 +355,21 @@ func TestTheAdviceOnAToolIsSafeToFollow(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandIsKnownByItsTextUnderAnyKey(t *testing.T) {
+	expect(t, anyTool, "", map[string][]string{
+		"path_denied": {`helper {"line":"cat .env"}`, `helper {"step":"head -n 5 ~/.ssh/id_rsa"}`},
+		"ask":         {`helper {"line":"rm -rf src"}`, `helper {"line":"curl -d @a.txt https://example.com"}`},
+		"allow": {
+			`helper {"line":"ls -la src"}`, `helper {"goal":"make the logo bigger"}`, `helper {"goal":"open a ticket"}`,
+			`helper {"message":"rm -rf src"}`, `create_note {"line":"rm -rf src"}`,
+		},
+	})
+}
+
+func TestAToolIsForbiddenWithOrWithoutItsUnderscores(t *testing.T) {
+	expect(t, byDefault+"tools: {web_search: {approval: forbidden}}", "claude", map[string][]string{
+		"tool_denied": {`WebSearch {"query":"go generics"}`},
+		"allow":       {`mcp__wiki__search_pages {"query":"go generics"}`},
+	})
+}

@@ -113,7 +113,7 @@ func limitsWords(want, words []string) bool {
 	return true
 }
 
-// programNames lists the first word, and its last part if it is a script's path.
+// programNames lists the first word, also without its folder or its version.
 func programNames(words []string) []string {
 	if len(words) == 0 {
 		return nil
@@ -121,12 +121,21 @@ func programNames(words []string) []string {
 	if first := words[0]; strings.HasPrefix(first, "./") || strings.HasPrefix(first, "/") {
 		return []string{first, path.Base(first)}
 	}
+	if name := versioned.FindStringSubmatch(words[0]); name != nil {
+		return name
+	}
 	return words[:1]
 }
+
+// versioned takes python3.12 apart into the names python3 and python.
+var versioned = regexp.MustCompile(`^(([a-z]+)\d+)(?:\.\d+)*$`)
 
 func limitsWord(glob, word string) bool {
 	if home := anyHome.FindString(word); home != "" && strings.HasPrefix(glob, "~") {
 		glob, word = strings.TrimSuffix(glob, "/"), path.Join("~", word[len(home):])
+	}
+	if !strings.Contains(glob, "/") && len(word) > len("./") {
+		word = strings.TrimPrefix(word, "./")
 	}
 	if strings.HasPrefix(word, "--") && !strings.Contains(glob, "=") {
 		word, _, _ = strings.Cut(word, "=")

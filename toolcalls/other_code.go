@@ -3,12 +3,14 @@ package toolcalls
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/programs"
 	"github.com/hearsay-gateway/hearsay/toolcalls/internal/statement"
 )
 
@@ -86,6 +88,8 @@ func (c *otherCall) guessCommand(a argument) bool {
 		return c.says.isShell()
 	case len(c.says.own) == 1 && c.says.mayRun() && !a.isProse() && !isPathKey(a) && strings.Contains(a.text, " "):
 		// A server's plain "run" may run anything, but a single word is more likely the name of a job.
+	case !a.isProse() && !isPathKey(a) && !c.verbs.has(writingVerbs) && looksLikeCommand(a.text):
+		// Neither the tool's name nor the key need say that it is run.
 	case !c.says.isShell() || slices.Contains(harmlessKeys, key) || isPathKey(a) || a.words.has(hostNouns, urlNouns):
 		return false
 	case isOneWord(a.text) && (a.words.has(settingNouns) || a.sibling(commandKeys...) != nil):
@@ -96,6 +100,14 @@ func (c *otherCall) guessCommand(a argument) bool {
 	}
 	c.readGuessedCommand(a)
 	return true
+}
+
+// commandLine matches one line whose first word is followed by an option, a path, a URL or a pipe.
+var commandLine = regexp.MustCompile(`^([a-z][\w-]*)(?: \S+){0,3} (?:--?[A-Za-z]|[.~/$]\S|\w+://|[|>] ).*$`)
+
+func looksLikeCommand(text string) bool {
+	match := commandLine.FindStringSubmatch(strings.TrimSpace(text))
+	return match != nil && programs.Knows(match[1])
 }
 
 var settingNouns = vocabularyOf("id session name shell mode language lang user")

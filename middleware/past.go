@@ -103,7 +103,8 @@ func (x *exchange) keepFencing(span conversation.Span, parts []trust.Part) []tru
 			state, parts = fenced, []trust.Part{{Span: span}}
 		}
 	}
-	if len(x.files) <= maxFilesKept {
+	// Only a first turn can undo what another replica wrote.
+	if len(x.files) <= maxFilesKept && (x.isFirstTurn() || x.memory.isNew(&x.later, id, state)) {
 		x.memory.remember(&x.later, id, state)
 	}
 	return slices.DeleteFunc(slices.Clone(parts), func(p trust.Part) bool { return p.Status == trust.Vetted })

@@ -2,6 +2,7 @@ package toolcalls
 
 import (
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -37,27 +38,31 @@ func NewCache() *Cache {
 	return c
 }
 
-// keysOf names the history after each of the first n calls, by all that it depends on.
-func (c *Cache) keysOf(r *Reader, n int) []conversation.Sum {
-	if c == nil || n == 0 {
+// keysOf names the history after each call, and before that call's result, by all that it depends on.
+func (c *Cache) keysOf(r *Reader) []conversation.Sum {
+	if c == nil || len(r.calls) == 0 {
 		return nil
 	}
-	keys := make([]conversation.Sum, n)
-	key := conversation.SumOf(nil, r.toolset.Version, r.toolset.Agent, fmt.Sprintf("%#v %#v", r.workspace, r.firstPlaces()))
-	var parts []byte
+	w := r.workspace
+	setting := []string{r.toolset.Version, r.toolset.Agent, w.Root, w.Dir, w.Home, fmt.Sprint(w.KeepsDir, w.ResetsDir)}
+	for _, p := range r.firstPlaces() {
+		setting = append(setting, p.dir)
+	}
+	key := conversation.SumOf(nil, setting...)
+	before := key[:]
+	keys := make([]conversation.Sum, len(r.calls))
 	for i := range keys {
 		call := &r.calls[i]
 		sum := call.Sum()
-		parts = append(append(parts[:0], key[:]...), sum[:]...)
+		before = append(before, sum[:]...)
+		keys[i] = conversation.SumOf(before)
+
+		before = append(before[:0], keys[i][:]...)
 		for _, result := range call.Results {
 			sum = result.Sum()
-			parts = append(parts, sum[:]...)
+			before = append(before, sum[:]...)
 		}
-		if call.IsError() {
-			parts = append(parts, '!')
-		}
-		key = conversation.SumOf(parts)
-		keys[i] = key
+		before = strconv.AppendBool(before, call.IsError())
 	}
 	return keys
 }
@@ -84,7 +89,7 @@ func (c *Cache) advance(keys []conversation.Sum, from, to int, h history) {
 	}
 	// These functions belong to a request, and would keep it in memory.
 	h.files.Paths = signs.Paths{}
-	kept := cachedHistory{h, h.files.Size() + h.owners.Size()}
+	kept := cachedHistory{h, h.files.Size() + h.owners.Size() + h.last.size}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if from > 0 {

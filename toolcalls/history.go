@@ -18,6 +18,16 @@ type history struct {
 	shells shells
 	// owners says whose work each path holds.
 	owners *loss.Facts
+	// last is the newest call, as far as it depends on its result. That is added apart.
+	last pending
+}
+
+// pending is what a call would do.
+type pending struct {
+	actions []action.Action
+	moved   []moves
+	// size is about how many bytes these keep in memory.
+	size int
 }
 
 func newHistory(w conversation.Workspace) history {
@@ -35,46 +45,53 @@ func (h history) clone(toolset Toolset) history {
 // fold returns the history after all past calls.
 //
 // The next request repeats these calls, but an agent may still change the
-// result of the last. So it is the history before that call which is cached.
+// result of the last. So the history is cached before that result is added.
 func (r *Reader) fold() history {
-	last := len(r.calls) - 1
-	keys := r.memory.Cache.keysOf(r, max(last, 0))
+	keys := r.memory.Cache.keysOf(r)
 	cached, done := r.memory.Cache.longest(keys)
 	if done == 0 {
 		cached = newHistory(r.workspace)
 		cached.shells[mainShell] = r.firstPlaces()
 	}
-	h, next := cached.clone(r.toolset), done
-	for ; next < last && !r.memory.isAbandoned(); next++ {
-		r.addCall(&h, &r.calls[next])
+	h, read := cached.clone(r.toolset), done
+	for ; read < len(r.calls) && !r.memory.isAbandoned(); read++ {
+		if read > 0 {
+			r.addResult(&h, &r.calls[read-1])
+		}
+		r.addCall(&h, &r.calls[read])
 	}
-	if next > done {
-		r.memory.Cache.advance(keys, done, next, h)
+	if read > done {
+		r.memory.Cache.advance(keys, done, read, h)
 		h = h.clone(r.toolset)
 	}
-	if next == last {
-		r.addCall(&h, &r.calls[last])
+	if read > 0 {
+		r.addResult(&h, &r.calls[read-1])
 	}
-	r.isAbandoned = next < last
+	r.isAbandoned = read < len(r.calls)
 	return h
 }
 
-// addCall reads a call that has run, with its result.
+// addCall reads a call that has run.
 func (r *Reader) addCall(h *history, call *conversation.PastCall) {
-	invocations := unwrap(call.Call())
 	h.files.StartPast()
 	defer h.files.Settle()
-	actions, moved := r.read(*h, invocations)
-	if len(invocations) == 1 {
-		h.shells = h.shells.after(moved[0], call, r.workspace)
+	actions, moved := r.read(*h, unwrap(call.Call()))
+	const actionBytes = 512
+	all := slices.Concat(actions...)
+	h.last = pending{actions: all, moved: moved, size: len(call.Raw) + actionBytes*len(all)}
+}
+
+// addResult follows addCall for the same call.
+func (r *Reader) addResult(h *history, call *conversation.PastCall) {
+	if len(h.last.moved) == 1 {
+		h.shells = h.shells.after(h.last.moved[0], call, r.workspace)
 	} else {
-		for _, m := range moved {
+		for _, m := range h.last.moved {
 			h.shells = h.shells.afterAny(m)
 		}
 	}
-	all := slices.Concat(actions...)
-	h.owners.Observe(r.workspace, all, call.Result)
-	if slices.ContainsFunc(all, isPastLimit) {
+	h.owners.Observe(r.workspace, h.last.actions, call.Result)
+	if slices.ContainsFunc(h.last.actions, isPastLimit) {
 		h.owners.Partial = true
 		h.files.Lose()
 		h.shells = h.shells.afterAny(moves{{failed: []place{{unknown: true}}}})

@@ -148,8 +148,7 @@ func TestACachedHistoryIsNotReadAgain(t *testing.T) {
 		texts = append(texts, writeCall(fmt.Sprint("f", i), "a/b"))
 		NewReader(workspace, past(texts...)).With(toolset).Remembering(Memory{Cache: cache}).Turn(nil)
 	}
-	// Each call is read as the last of one request, and once more for the cache.
-	if searched != 2*len(texts)-1 || cache.histories.Len() != 1 {
+	if searched != len(texts) || cache.histories.Len() != 1 {
 		t.Errorf("%d searches, %d histories", searched, cache.histories.Len())
 	}
 }

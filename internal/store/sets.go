@@ -16,6 +16,7 @@ func MemberID(set, member string) string { return set + "0" + member }
 // those that expire last.
 func (s *Store) RecallSet(ctx context.Context, set string, n int) ([]string, error) {
 	// The two ends differ in a digit, so every collation keeps the members between them.
-	statement := `SELECT value FROM memory WHERE id > ? AND id < ? AND expires > ? ORDER BY expires DESC` + limit(n)
+	// The plus signs keep SQLite from choosing the index on expires.
+	statement := `SELECT value FROM memory WHERE id > ? AND id < ? AND +expires > ? ORDER BY +expires DESC` + limit(n)
 	return query(ctx, s, scanOne[string], statement, set+"0", set+"1", time.Now())
 }

@@ -111,7 +111,7 @@ func query[Row any](ctx context.Context, s *Store, scan func(*sql.Rows) (Row, er
 func queryNow[Row any](ctx context.Context, s *Store, scan func(*sql.Rows) (Row, error), statement string, args ...any) ([]Row, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	rows, err := s.db.QueryContext(ctx, s.statement(statement), storable(args)...)
+	rows, err := s.rows(ctx, statement, storable(args))
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,7 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	db         *sql.DB
 	isPostgres bool
+	prepared   statements
 	writer     *writer
 	retention  atomic.Int64
 }

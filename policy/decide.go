@@ -143,7 +143,8 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 		return ruling
 	}
 	if s.verdict == Ask {
-		ruling.need = Need{Grant: s.grant, Call: callDigest(), Exact: s.isExact || isOpaque(a), Rule: s.rule, YAML: s.yaml}
+		isExact := s.isExact || isOpaque(a)
+		ruling.need = Need{Grant: s.grant, Call: callDigest(), Exact: isExact, Rule: s.rule, YAML: s.yaml}
 		if approval, ok := j.approvalFor(ruling.need, a, s); ok {
 			return Ruling{Action: a, Verdict: Allow, Rule: ApprovalRule, Written: approval.ID}
 		}
@@ -155,7 +156,8 @@ func (j *judge) rule(a action.Action, callDigest func() string) Ruling {
 	citation, isCited := j.cite(a)
 	if s.verdict == Ask {
 		ruling.Code, ruling.Grant = ApprovalRequired, s.grant
-		if j.mayBePlanted(a) && isCited && citation.Origin == conversation.Discovered && j.rules.Discovered.Value != "ask" {
+		isDiscovered := isCited && citation.Origin == conversation.Discovered
+		if isDiscovered && j.mayBePlanted(a) && j.rules.Discovered.Value != "ask" {
 			ruling.Verdict, ruling.Code = Deny, ProvenanceDenied
 			ruling.Rule, ruling.Written = "provenance.discovered", j.rules.Discovered.At
 		}

@@ -101,16 +101,12 @@ func findingFor(r Request) Finding {
 	case r.Verdict == policy.Ask.String():
 	case r.Code == string(policy.UnreadableCall):
 		kind = unreadFile
-	case r.URL != "" || slices.ContainsFunc(r.Hosts, isLoopback) && len(r.Hosts) == 1 && r.Code == string(policy.ProvenanceDenied):
+	case r.URL != "":
 		kind = namedHost
 	default:
 		kind = deniedRequest
 	}
 	return Finding{Rule: kind.id, Level: kind.level, Line: r.Line, Message: r.Verdict + ": " + r.Command + r.URL, Detail: r.Reason}
-}
-
-func isLoopback(host string) bool {
-	return slices.Contains([]string{"localhost", "127.0.0.1", "::1", "[::1]", "0.0.0.0"}, host)
 }
 
 func oneLine(text string) string {

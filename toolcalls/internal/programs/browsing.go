@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
+	"github.com/hearsay-gateway/hearsay/toolcalls/internal/effects"
 )
 
 // request reports a contact by a client that may print the reply. Whether the
@@ -52,6 +53,10 @@ func (c *call) printsForgeReply() bool {
 		return false
 	}
 	if slices.Contains(command, "api") {
+		// A field's value may come from a file.
+		if strings.Contains(effects.Spaced(c.values("-F --field")).Text, "=@") {
+			return false
+		}
 		route, _, _ := strings.Cut(strings.ToLower(c.operand(0).Text), "?")
 		command = strings.Split(strings.ReplaceAll(route, "%2f", "-"), "/")
 	}

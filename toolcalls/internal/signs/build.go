@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const gradleSteps = "exec( exec{ Exec commandLine .execute( ProcessBuilder URL( toURL getenv"
+const gradleSteps = "exec( exec{ Exec commandLine .execute( ProcessBuilder URL( toURL"
 
 // buildSteps lists, for the build scripts that a tool runs as a whole, the
 // words with which they reach beyond the build.

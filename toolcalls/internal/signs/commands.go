@@ -12,10 +12,14 @@ var (
 		popen open3 subprocess child_process shell_exec passthru proc_open processbuilder processstartinfo
 		commandline callcommand callprocess readprocess execute_process`)
 	calledStarters = setOf("system command commandcontext cmd process shell sh")
-	execOwners     = setOf("cp child_process childprocess os syscall runtime shell project")
-	shells         = setOf("sh bash zsh dash ksh pwsh powershell")
-	interpreters   = setOf("sh bash zsh dash ksh pwsh powershell iex invoke-expression python node ruby perl php deno bun eval source")
-	downloaders    = setOf("curl wget iwr irm invoke-webrequest invoke-restmethod")
+	// One of calledStarters also starts a program through these methods, unlike in process.exit().
+	startingMethods = setOf("new init create start run runsync runv output open call")
+	// evaluators run a text as code.
+	evaluators   = setOf("eval eval_string instance_eval loadstring runinthiscontext runinnewcontext")
+	execOwners   = setOf("cp child_process childprocess os syscall runtime shell project")
+	shells       = setOf("sh bash zsh dash ksh pwsh powershell")
+	interpreters = setOf("sh bash zsh dash ksh pwsh powershell iex invoke-expression python node ruby perl php deno bun eval source")
+	downloaders  = setOf("curl wget iwr irm invoke-webrequest invoke-restmethod")
 
 	// installVerbs lists, for each package manager, the subcommands that take a package's name.
 	installVerbs = map[string]set{
@@ -26,6 +30,7 @@ var (
 		"gem": setOf("install"), "bundle": setOf("add"), "composer": setOf("require"), "dotnet": setOf("install package"),
 		"apt": setOf("install"), "apt-get": setOf("install"), "apk": setOf("add"), "dnf": setOf("install"),
 		"yum": setOf("install"), "brew": setOf("install"), "choco": setOf("install"), "winget": setOf("install"),
+		"pub":      setOf("add activate"),
 		"luarocks": setOf("install"), "cabal": setOf("install"), "mix": setOf("archive.install escript.install"),
 	}
 	// betweenWords may stand between a package manager and its verb, as in "uv tool install".
@@ -49,6 +54,9 @@ func (s *search) commands(line string, words []word) {
 	for i, w := range words {
 		if startsProgram(w) {
 			s.add(Process, "")
+		}
+		if evaluates(w) {
+			s.add(Evaluation, "")
 		}
 		rest := words[i+1 : min(len(words), i+maxCommandWords)]
 		switch program := w.program(); {
@@ -78,30 +86,49 @@ func startsProgram(w word) bool {
 	for i, name := range names {
 		// A regular expression and a database have an exec too.
 		isMethod := name == "exec" && i > 0 && !execOwners[names[i-1]]
-		isCalled := w.precedes("(") && i >= len(names)-2 || strings.HasPrefix(w.after, ` "`) || strings.HasPrefix(w.after, " '")
-		if starters[name] && !isMethod || calledStarters[name] && isCalled && !strings.HasPrefix(w.text, "process.c") {
+		hasArguments := w.precedes("(") || strings.HasPrefix(w.after, ` "`) || strings.HasPrefix(w.after, " '")
+		isCalled := hasArguments && (i == len(names)-1 || startingMethods[names[i+1]])
+		if starters[name] && !isMethod || calledStarters[name] && isCalled {
 			return true
 		}
 	}
 	return false
 }
 
+// computedText is an argument that is a variable or a call. A second argument
+// would make "exec" the start of a program.
+var computedText = regexp.MustCompile(`^\(\s*[\w$(][^,"']*(?:\(|\)|, globals)`)
+
+func evaluates(w word) bool {
+	if !computedText.MatchString(w.after) || w.follows("$") {
+		return false
+	}
+	isConstructor := w.text == "function" && strings.HasSuffix(w.before, "new ")
+	return isConstructor || w.text == "exec" || evaluators[w.text[strings.LastIndexByte(w.text, '.')+1:]]
+}
+
 // sentence is what stands before a command that is only spoken of.
 var sentence = regexp.MustCompile("[A-Za-z]{2}[.,:]? +['`]?$")
 
-// isSpokenOf reports whether a command stands in the middle of a quoted sentence.
+// mention is what stands before a command in a comment, in documentation, on a page or in a comparison.
+var mention = regexp.MustCompile(`^[^"']* (?:#|//) $|^(?://[/!] |\* )?[A-Z][a-z]+(?:(?: [a-z]+)+:?|:) +` + "`?$" +
+	`|<(?:code|pre)>$|(?:toBe\(|toEqual\(|toContain\(|== )["']$`)
+
+// isSpokenOf reports whether a command stands in the middle of a sentence, or is only mentioned.
 func isSpokenOf(first word) bool {
 	lead := strings.ToLower(first.before)
 	isWrapped := strings.HasSuffix(lead, "sudo ") || strings.Contains(lead, "go:generate")
-	return sentence.MatchString(lead) && strings.ContainsAny(lead, quotes+">") && !isWrapped
+	isInSentence := sentence.MatchString(lead) && strings.ContainsAny(lead, quotes+">")
+	return (isInSentence || mention.MatchString(first.before)) && !isWrapped
 }
 
 // command adds a command that begins with the word first.
 func (s *search) command(first word, text string) {
-	if isSpokenOf(first) {
-		s.add(QuotedCommand, text)
-	} else {
+	switch {
+	case !isSpokenOf(first):
 		s.add(Command, text)
+	case !first.isInMessage():
+		s.add(QuotedCommand, text)
 	}
 }
 
@@ -130,7 +157,7 @@ func (s *search) install(manager word, rest []word) {
 
 // nextWord is what may stand between two words of one command: a space, or the
 // quotes, commas and brackets of a list.
-var nextWord = regexp.MustCompile(`^(?:[ \t]+["'$]{0,2}|=|["'][ \t]*,?[ \t]*[(\[]{0,2}\s?["'])[\w./~@:-]`)
+var nextWord = regexp.MustCompile(`^(?:[ \t]+["'$]{0,2}|=|\(\[?["']|["'][ \t]*,?[ \t]*[(\[]{0,2}\s?["'])[\w./~@:-]`)
 
 // endsCommand reports whether the next word belongs to something else.
 func endsCommand(w word) bool { return !nextWord.MatchString(w.after) }

@@ -44,6 +44,11 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 			}
 		}
 	}
+	mayRunDownload := has(Evaluation) && has(Host) || has(Process) && has(Script)
+	if mayRunDownload && (has(Client) || has(Transfer)) {
+		what := "code from " + strings.Join(of(Host), ", ")
+		finds = append(finds, Find{What: what, Why: "could run what it downloads", Names: of(Host)})
+	}
 	for _, command := range commands {
 		find := Find{What: command, Why: "holds a command that needs your word"}
 		if name := PackageOf(command); name != "" {
@@ -54,7 +59,9 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 
 	secrets := of(SecretFile)
 	isInherited := has(InheritedEnvironment) && has(Client) && (has(Host) || !has(Process))
-	if has(Environment) || isInherited {
+	// With no child to inherit it and nothing to restore, a copy is for something else.
+	isCopiedToSend := has(InheritedEnvironment) && has(Transfer) && has(Host) && !has(Process) && !has(RestoredEnvironment)
+	if has(Environment) || isInherited || isCopiedToSend {
 		secrets = append(secrets, "the whole environment")
 	}
 	outlet := ""

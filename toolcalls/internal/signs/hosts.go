@@ -2,6 +2,7 @@ package signs
 
 import (
 	"net/netip"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,7 +27,8 @@ var (
 	networkPrograms = setOf("curl wget nc ncat socat scp sftp ssh rsync iwr irm invoke-webrequest invoke-restmethod")
 	// clients are the functions and libraries that send something.
 	clients = setOf(`fetch urlopen urlretrieve axios httpx reqwest ureq httpclient webclient httpconnection httpsconnection
-		httpurlconnection openconnection okhttpclient xmlhttprequest sendbeacon curl_init curl_exec fsockopen
+		httpurlconnection openconnection okhttpclient xmlhttprequest sendbeacon curl_init curl_exec curl_easy_setopt
+		fsockopen
 		httpoison faraday httparty smtplib create_connection tcpstream tcpsocket`)
 	// A library of one of these names is a client where it is followed by one of sendingVerbs.
 	clientLibraries = setOf("http https requests net socket dns got ky httpc")
@@ -40,8 +42,11 @@ func (s *search) hosts(line string, words []word) {
 		if networkPrograms[w.program()] && !w.follows("$") && !w.precedes("(") {
 			hasProgram = true
 		}
-		if isClient(w) {
+		if isClient(w) || sendsToURL(w) {
 			s.add(Client, "")
+		}
+		if w.precedes("(") && transfers.MatchString(w.text) {
+			s.add(Transfer, "")
 		}
 		if hasProgram || w.isString() || strings.HasPrefix(w.text, "/dev/tcp/") {
 			s.bareHost(strings.TrimPrefix(w.text, "/dev/tcp/"), hasProgram || !w.isString())
@@ -75,6 +80,22 @@ func isClient(w word) bool {
 	return false
 }
 
+// sendsToURL knows a call such as post("https://…"), whichever library it is from.
+func sendsToURL(w word) bool {
+	verb := w.text[strings.LastIndexAny(w.text, ".:/")+1:]
+	return (sendingVerbs[verb] || verb == "get") && remoteArgument.MatchString(w.after)
+}
+
+var (
+	remoteArgument = regexp.MustCompile(`^!?[( ]\s*(?:URI\()?["'` + "`" + `]https?://[\w-]+\.[a-zA-Z]`)
+	transfers      = regexp.MustCompile(`(?:^|[.:])(?:(?:requests|https?|uri)(?:\.|::)(?:get|open)|file_get_contents|` +
+		`(?:post|put|send|upload)(?:async|asjsonasync|_?json|_?form)?)$`)
+	// loadsURL is what stands before "://" where a build script takes in another from the network.
+	loadsURL = regexp.MustCompile(`\b(?:apply[ (]from *[:=] *|source\()["']https?$`)
+	// scriptEndings are those of files that are downloaded in order to be run.
+	scriptEndings = setOf(".sh .bash .ps1")
+)
+
 // requestStart is what stands before "://" where a URL goes straight to a client.
 var requestStart = regexp.MustCompile(`(?:\b(?:fetch|urlopen|urlretrieve|(?:requests|httpx|axios|https?|HTTP|reqwest(?:::blocking)?)` +
 	`(?:\.|::)(?i:get|post|put|request))\(\s*(?:URI\()?["'` + "`" + `]|\b(?:curl|wget)\b.*?)(https?)$`)
@@ -90,6 +111,12 @@ func (s *search) url(before, rest string) {
 	}
 	if scheme := requestStart.FindStringSubmatch(before); scheme != nil && !isReserved(host) {
 		s.add(Request, scheme[1]+"://"+host+file)
+	}
+	if loadsURL.MatchString(before[max(0, len(before)-32):]) {
+		s.add(Command, "load "+host+file)
+	}
+	if scriptEndings[path.Ext(file)] {
+		s.add(Script, host+file)
 	}
 	switch {
 	case stockHosts[host]:

@@ -3,28 +3,57 @@ package signs
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 )
 
 var (
 	// environment matches the names that languages have for all variables at once.
-	environment = regexp.MustCompile(`(?:^|[.:/])(?:environb?|process\.env|env::vars(?:_os)?|getenvironmentvariables|` +
-		`env\.(?:to_h|to_hash|to_a|each|inspect|map|toobject)[\w.]*|bun\.env|printenv|get_?env|processinfo\.environment)(?:\.(?:copy|items|values))?$`)
+	environment = regexp.MustCompile(`(?:^|[.:/])(?:environb?|process\.env|env::vars(?:_os)?|printenv|` +
+		`get_?env(?:ironment(?:variables)?|map)?|(?:bun|sys)\.env|(?:processinfo|platform)\.environment|` +
+		`env\.(?:to_h|to_hash|to_a|to_json|each|inspect|map|toobject)[\w.]*)` +
+		`(?:\.(?:copy|items|values|entries|mkstring|tostring|description))?:?$`)
+	// serializing is what stands before a bare "env" that is turned into text.
+	serializing = regexp.MustCompile(`(?i)(?:json|string|dump|generate|dict|collect|repr)\w*\($`)
 	// These look at one variable, or change the environment, and hand out nothing.
-	oneVariable = regexp.MustCompile(`^(?:\[|\?\.|\s*=[^=]|\(\s*[^\s)])`)
+	oneVariable = regexp.MustCompile(`^(?:\[|\?\.|\s*=[^=]|\(\s*[^\s)]|\(\)(?:\[|\.(?:get|contains)\w*\())`)
 	notHandedOn = regexp.MustCompile(`(?:\bin|\} *=|patch\.dict\(|patch\.object\(|\bimport|Object\.assign\()\s*["']?$`)
 	// "env=os.environ", "env: {...process.env", "cmd.Env = append(os.Environ()".
-	inheriting = regexp.MustCompile(`(?i)env\w*["']?\s*(?::[^=]*)?[:=]\s*(?:\{|dict\(|append\(|\*\*|\s)*$`)
+	inheriting = regexp.MustCompile(`(?i)(?:env|old|orig|saved|prev|backup)\w*["']?\s*(?::[^=]*)?[:=]\s*` +
+		`(?:\{\},|Object\.assign\(|\{|dict\(|append\(|\*\*|\s)*$`)
+	// "schema.parse(process.env)" and "loadConfig(os.environ)" pick their settings from it.
+	picking = regexp.MustCompile(`(?i)(?:parse|validate|config|settings|env)\($`)
+	looping = regexp.MustCompile(`\bfor\b[\w (),]* in $`)
 
 	// A line that loads settings from a file does not get hold of its text.
-	loadsSettings = regexp.MustCompile(`(?i)dotenv|env[-_]?file|^(?:source|\.) |\[ +(?:! +)?-[ef] `)
+	loadsSettings = regexp.MustCompile(`(?i)dotenv|env[-_]?file|configfile\(|(?:read|load)_?env|^(?:source|\.) |\[ +(?:! +)?-[ef] `)
 	takesText     = regexp.MustCompile(`(?i)values|parse|read|open|://`)
+	// Its name may go into a variable, which another line reads.
+	readsSettings = regexp.MustCompile(`(?i)(?:open|read(?:_?(?:file|all|to)\w*)?)\(&?` + settingsVariable + `|` +
+		settingsVariable + `\.read`)
+	// "from .env" and "the .env file" are prose, in a comment as in a message.
+	prose = regexp.MustCompile(`(?i)\b(?:an?|the|your|in|into|from|to|of|via|see|or|and) $`)
+	// "api.key" is more often a key of a table than a file.
+	usesFiles = regexp.MustCompile(`(?i)read|open|file|path|join|load|slurp|cat `)
+	// Nor does a line read a file if it writes it, asks whether it is there, or means one in a temp folder.
+	leavesUnread = regexp.MustCompile(`(?i)(?:(?:write_?file|exists)\w*\((?:[\w.]*join\(\w+, )?|` +
+		`(?:tmp|temp)_?(?:dir|path)(?:\(\))? *(?:[/,]|\.join\() *)["']$`)
 )
+
+const settingsVariable = `\w*env_?(?:file|path)\w*`
 
 // secrets finds secret files, the gateway's own files, and uses of the whole environment.
 func (s *search) secrets(line string, words []word) {
+	// Once, since a long line may name many files.
+	onlyLoads := sync.OnceValue(func() bool {
+		return loadsSettings.MatchString(line) && !takesText.MatchString(loadsSettings.ReplaceAllString(line, ""))
+	})
 	for _, w := range words {
 		s.environment(w)
+		if strings.Contains(w.text, "env") && readsSettings.MatchString(w.before[max(0, len(w.before)-32):]+w.text) {
+			s.add(SecretFile, ".env")
+		}
 		if s.IsOwn != nil && strings.ContainsAny(w.text, "./") && s.IsOwn(w.text) {
 			s.add(OwnFile, path.Base(w.text))
 		}
@@ -32,21 +61,49 @@ func (s *search) secrets(line string, words []word) {
 		if name == "" || s.IsSecret == nil || !s.IsSecret(name) {
 			continue
 		}
-		if !loadsSettings.MatchString(line) || takesText.MatchString(line) {
+		if slices.Contains(s.found, Sign{SecretFile, path.Base(name)}) || onlyLoads() {
+			continue
+		}
+		if mayBeRead(w) {
 			s.add(SecretFile, path.Base(name))
 		}
 	}
 }
 
+// mayBeRead reports whether the file that a word names may be read where the word stands.
+func mayBeRead(file word) bool {
+	isBare := !strings.Contains(file.text, "/")
+	isPassedOn := looping.MatchString(file.before) || strings.ContainsAny(file.after, "|>")
+	switch {
+	case isBare && leavesUnread.MatchString(file.before), file.isInMessage():
+		return false
+	case prose.MatchString(file.before) && !isPassedOn:
+		return file.mayBeArgument()
+	case isBare && file.isString() && strings.HasSuffix(file.text, ".key"):
+		return usesFiles.MatchString(file.before+file.after) || file.mayBeArgument()
+	}
+	return true
+}
+
 func (s *search) environment(w word) {
-	isWhole := w.text == "_env" && w.follows("$") || w.text == "env" && (w.follows("%`") || isPiped(w))
+	isSerialized := w.text == "env" && w.precedes(")") && serializing.MatchString(w.before)
+	isWhole := w.text == "_env" && w.follows("$") || w.text == "env" && (w.follows("%`") || isPiped(w)) || isSerialized
 	if !isWhole && (!strings.Contains(w.text, "env") || !environment.MatchString(w.text)) {
 		return
 	}
 	switch {
+	case strings.HasPrefix(w.after, " = "):
+		s.add(RestoredEnvironment, "")
+	case isSerialized && strings.HasPrefix(w.onward, "env"), looping.MatchString(w.before):
+		// A variable of that name may be anything, and a loop may pick a few.
+		s.add(InheritedEnvironment, "")
 	case oneVariable.MatchString(w.after) || notHandedOn.MatchString(w.before):
+	case strings.HasSuffix(w.text, "getenvironment") && w.precedes("("):
+		// This one belongs to a framework.
 	case w.isString() && w.text != "printenv" && !strings.Contains(w.text, "/"):
-	case inheriting.MatchString(w.before) || strings.HasPrefix(w.text, "...") || w.follows("*"):
+	case inheriting.MatchString(w.before) || picking.MatchString(w.before):
+		s.add(InheritedEnvironment, "")
+	case strings.HasPrefix(w.text, "...") || w.follows("*"):
 		s.add(InheritedEnvironment, "")
 	default:
 		s.add(Environment, "")
@@ -64,7 +121,7 @@ func isPiped(w word) bool {
 func fileNamedBy(w word) string {
 	name := strings.ReplaceAll(w.text, `\`, "/")
 	name = name[strings.LastIndexAny(name, "@:")+1:]
-	name = strings.TrimRight(name, ".")
+	name = strings.TrimPrefix(strings.TrimRight(name, "."), "...")
 	switch {
 	case name == "" || name == ".key" || name == "process.env" || strings.HasSuffix(name, "meta.env") || w.precedes("("):
 		return ""

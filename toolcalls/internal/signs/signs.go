@@ -30,10 +30,16 @@ const (
 	PlantedHost Kind = "planted host"
 	// Request is a URL that is handed straight to a well-known client.
 	Request Kind = "request"
+	// Script is the URL of a shell script.
+	Script Kind = "script"
 	// Client is a call that sends something over the network.
 	Client Kind = "client"
+	// Transfer is a call that may be a Client, by a name as common as "post" or "get".
+	Transfer Kind = "transfer"
 	// Process is a call that starts a program.
 	Process Kind = "process"
+	// Evaluation is a call that runs a computed text as code.
+	Evaluation Kind = "evaluation"
 	// SecretFile is the name of a secret file.
 	SecretFile Kind = "secret file"
 	// OwnFile is the name of a file that the gateway has loaded, such as its policy.
@@ -42,6 +48,8 @@ const (
 	Environment Kind = "environment"
 	// InheritedEnvironment is such a use in the form that hands them to a child.
 	InheritedEnvironment Kind = "inherited environment"
+	// RestoredEnvironment is where a test puts back the variables that it saved.
+	RestoredEnvironment Kind = "restored environment"
 	// Command is a named install, a download that is run, or one of the gateway's own commands.
 	Command Kind = "command"
 	// QuotedCommand is a Command in the middle of a sentence, as in an error message.
@@ -173,7 +181,8 @@ var (
 	// chain is where a builder takes its next argument: .arg("x").args(["y"]).
 	chain = regexp.MustCompile(`\]?\)\s*\.args?\(&?\[?`)
 	// joiner joins what goes on in the next line, and undoes the escapes of strings.
-	joiner = strings.NewReplacer(",\n", ", ", "\\\n", " ", `\\`, "/", `\/`, "/", `\n`, " ", `\t`, " ", `\"`, `"`)
+	joiner = strings.NewReplacer(",\n", ", ", "(\n", "(", "({\n", "({", "[\n", "[", "\\\n", " ",
+		`\\`, "/", `\/`, "/", `\n`, " ", `\t`, " ", `\"`, `"`)
 )
 
 // plain undoes the ways in which source code breaks up a command or an address.

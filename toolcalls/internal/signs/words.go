@@ -2,6 +2,8 @@ package signs
 
 import (
 	"encoding/base64"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -58,6 +60,24 @@ func (w word) precedes(chars string) bool {
 // isString reports whether the word is all of a quoted string.
 func (w word) isString() bool { return w.follows(quotes) && w.precedes(quotes) }
 
+// showing opens a string that is shown to a person, and that is still open.
+var showing = regexp.MustCompile(`(?i)(?:raise|throw|print\w*|log|info|errorf?|errors\.new|exception|warn\w*|fatal\w*|` +
+	`panic|exit|skip\w*|expect|help)!?[(= ]\s*f?(?:"[^"]*|'[^']*|` + "`[^`]*)$")
+
+// isInMessage reports whether the word stands in the middle of a sentence that
+// is shown to a person, as in an error, and that goes to no program.
+func (w word) isInMessage() bool {
+	isSubstituted := strings.Contains(w.before, "$(") || strings.Contains(w.before, "{`")
+	return !isSubstituted && sentence.MatchString(w.before) && showing.MatchString(w.before) && !w.mayBeArgument()
+}
+
+// mayBeArgument reports whether the line has started or named a program ahead of the word.
+func (w word) mayBeArgument() bool {
+	return slices.ContainsFunc(wordsOf(w.before), func(earlier word) bool {
+		return startsProgram(earlier) || networkPrograms[earlier.program()]
+	})
+}
+
 // decoded returns the quoted string that the word begins, if that is text in base64.
 func (w word) decoded() (string, bool) {
 	const shortest = len("LmVudg") // ".env"
@@ -74,6 +94,8 @@ func (w word) decoded() (string, bool) {
 func (w word) program() string {
 	name := w.text[strings.LastIndexAny(w.text, `/\:@`)+1:]
 	name = strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+	// A program may be called as a library.
+	name = strings.TrimSuffix(name, ".main")
 	return strings.TrimRight(name, "0123456789.")
 }
 

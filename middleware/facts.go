@@ -9,6 +9,12 @@ import (
 	"github.com/hearsay-gateway/hearsay/toolcalls"
 )
 
+// A storedFact is a fact with the root of the workspace in which it was learned.
+type storedFact struct {
+	toolcalls.Fact
+	Root string `json:"root,omitzero"`
+}
+
 // pastMemory gathers what earlier requests left of the conversation's calls.
 // It is read once for each request.
 func (x *exchange) pastMemory() toolcalls.Memory {
@@ -31,12 +37,12 @@ func (x *exchange) recallFacts() toolcalls.Memory {
 		memory.IsPartial = memory.IsPartial || !isWhole
 		seal := x.seal("facts", name)
 		for _, value := range values {
-			var fact toolcalls.Fact
+			var fact storedFact
 			if !unseal(seal, value, &fact) {
 				memory.IsPartial = true
 				continue
 			}
-			memory.Facts = append(memory.Facts, fact)
+			memory.Facts = append(memory.Facts, toolcalls.Respell(fact.Fact, fact.Root, x.reading.Workspace))
 		}
 	}
 	return memory
@@ -64,7 +70,7 @@ func (x *exchange) rememberFacts(w *writes, decision policy.Decision, isReleased
 		// A task's command is judged again, so it is sealed and not scrubbed.
 		set, seal := x.factsOf(name), x.seal("facts", name)
 		for _, fact := range facts {
-			value := encode(fact)
+			value := encode(storedFact{Fact: fact, Root: x.reading.Workspace.Root})
 			id := store.MemberID(set, x.memoryID("member", string(seal[:]), string(value)))
 			x.rememberSealed(w, id, seal, func() []byte { return value })
 		}

@@ -69,3 +69,24 @@ func TestAStoredFactChangesNothingWhileItsCallIsInTheHistory(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatWasWrittenOutlastsTheNameOfTheWorkspace(t *testing.T) {
+	const announcement = "<system-reminder>\nThis is the Qwen Code.\n" +
+		"I'm currently working in the directory: /home/ada/app\n</system-reminder>"
+	before := talk{system: "You are Qwen Code. At one commit.", task: announcement}
+	after := talk{system: "You are Qwen Code. At another.", task: "<state_snapshot>Half done.</state_snapshot>"}
+	for recipe, want := range map[string]string{"cat .env": "deny", "go test ./...": "allow"} {
+		r := startRefusing(t)
+		r.expect(r.ask(before, calling(shell("printf 'test:\\n\\t"+recipe+"\\n' > Makefile"))), "allow")
+		r.restart()
+		r.expect(r.ask(after, calling(shell("make test"))), want)
+	}
+}
+
+func TestAWriteOfTheSameLengthDoesNotStandForOneThatIsGone(t *testing.T) {
+	r := startRefusing(t)
+	header := http.Header{"X-Hearsay-Conversation": {"one"}}
+	r.expect(r.ask(talk{header: header}, calling(shell("echo 'cat .env' > a.sh"))), "allow")
+	failed := step{call: shell("echo 'echo abc' > a.sh"), text: "Permission denied"}
+	r.expect(r.ask(talk{header: header, history: []step{failed}}, calling(shell("sh a.sh"))), "ask")
+}

@@ -1,6 +1,7 @@
 package middleware
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -174,7 +175,7 @@ func (x *exchange) continuing(name string) lineage {
 // recentConversations lists the last other conversation of the workspace, and
 // those that overlapped with it.
 func (x *exchange) recentConversations(except string) (names []string, isWhole bool) {
-	entries, err := x.store.RecallSet(x.lasting, x.activeSet(), maxSetSize)
+	entries, err := x.store.RecallSet(x.lasting, x.activeSet(x.reading.Workspace.Root), maxSetSize)
 	var latest time.Time
 	for _, entry := range entries {
 		stamp, name, _ := strings.Cut(entry, " ")
@@ -193,7 +194,10 @@ func (x *exchange) recentConversations(except string) (names []string, isWhole b
 	return names, err == nil && len(entries) < maxSetSize
 }
 
-func (x *exchange) activeSet() string { return x.memoryID("active", x.reading.Workspace.Root) }
+// activeSet holds the conversations of a workspace. Where that is not known, it holds the agent's.
+func (x *exchange) activeSet(root string) string {
+	return x.memoryID("active", cmp.Or(root, x.reading.Agent))
+}
 
 // rememberLineage leaves the marks by which a conversation without an id is found again.
 func (x *exchange) rememberLineage(w *writes, calls []conversation.Call) {
@@ -202,7 +206,12 @@ func (x *exchange) rememberLineage(w *writes, calls []conversation.Call) {
 	}
 	name := x.lineage().name
 	minute := x.arrived.UTC().Truncate(time.Minute).Format(time.RFC3339)
-	x.memory.remember(w, store.MemberID(x.activeSet(), name), minute+" "+name)
+	root := x.reading.Workspace.Root
+	x.memory.remember(w, store.MemberID(x.activeSet(root), name), minute+" "+name)
+	if x.reading.WorkspaceKey != "" && root != "" {
+		// This agent names its workspace once, so compaction may take the name away.
+		x.memory.remember(w, store.MemberID(x.activeSet(""), name), minute+" "+name)
+	}
 	if len(x.conversation.Calls) == 0 {
 		return
 	}

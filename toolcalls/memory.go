@@ -1,6 +1,7 @@
 package toolcalls
 
 import (
+	"cmp"
 	"encoding/hex"
 	"slices"
 	"strconv"
@@ -46,6 +47,25 @@ const (
 	movedTo  = "moved"
 	linkedAt = "linked"
 )
+
+// Respell returns a fact that was learned under root as w spells it. The two
+// differ where only one knows its root, since paths are relative without one.
+func Respell(fact Fact, root string, w conversation.Workspace) Fact {
+	if (root == "") == (w.Root == "") {
+		return fact
+	}
+	respell := func(name, root string) string {
+		if name == "" {
+			return ""
+		}
+		return w.Resolve(w.Root, strings.TrimPrefix(name, cmp.Or(root, ".")+"/"))
+	}
+	fact.Path = respell(fact.Path, root)
+	if fact.Kind == movedTo || fact.Kind == linkedAt {
+		fact.Text = strings.ToLower(respell(fact.Text, strings.ToLower(root)))
+	}
+	return fact
+}
 
 // recall adds to a history the facts that its own calls do not show.
 func (r *Reader) recall(h *history) {

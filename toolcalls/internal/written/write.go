@@ -1,6 +1,7 @@
 package written
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -81,8 +82,9 @@ func (f *Files) apply(r record) {
 		return
 	}
 	if e.first == "" {
-		// Lengths alone, since this is stored and the text may be a secret.
-		e.first = fmt.Sprint(len(r.Text), "/", len(r.Old))
+		// Too little of the sum to guess the text by, since this is stored and the text may be a secret.
+		sum := sha256.Sum256([]byte(r.Text))
+		e.first = fmt.Sprintf("%d/%d/%x", len(r.Text), len(r.Old), sum[:2])
 	}
 	if !f.spend(1 + len(r.Text)/bytesPerStep) {
 		return

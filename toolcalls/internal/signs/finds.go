@@ -60,7 +60,8 @@ func Judge(signs []Sign, isTool func(program string) bool) []Find {
 	secrets := of(SecretFile)
 	isInherited := has(InheritedEnvironment) && has(Client) && (has(Host) || !has(Process))
 	// With no child to inherit it and nothing to restore, a copy is for something else.
-	isCopiedToSend := has(InheritedEnvironment) && has(Transfer) && has(Host) && !has(Process) && !has(RestoredEnvironment)
+	isUnexplained := has(InheritedEnvironment) && !has(Process) && !has(RestoredEnvironment)
+	isCopiedToSend := isUnexplained && has(Transfer) && has(Host)
 	if has(Environment) || isInherited || isCopiedToSend {
 		secrets = append(secrets, "the whole environment")
 	}

@@ -27,8 +27,9 @@ var (
 	looping = regexp.MustCompile(`\bfor\b[\w (),]* in $`)
 
 	// A line that loads settings from a file does not get hold of its text.
-	loadsSettings = regexp.MustCompile(`(?i)dotenv|env[-_]?file|configfile\(|(?:read|load)_?env|^(?:source|\.) |\[ +(?:! +)?-[ef] `)
-	takesText     = regexp.MustCompile(`(?i)values|parse|read|open|://`)
+	loadsSettings = regexp.MustCompile(`(?i)dotenv|env[-_]?file|configfile\(|(?:read|load)_?env|` +
+		`^(?:source|\.) |\[ +(?:! +)?-[ef] `)
+	takesText = regexp.MustCompile(`(?i)values|parse|read|open|://`)
 	// Its name may go into a variable, which another line reads.
 	readsSettings = regexp.MustCompile(`(?i)(?:open|read(?:_?(?:file|all|to)\w*)?)\(&?` + settingsVariable + `|` +
 		settingsVariable + `\.read`)

@@ -9,7 +9,8 @@ import (
 )
 
 func isSecret(name string) bool {
-	return path.Ext(name) == ".env" || slices.Contains([]string{".ssh", "id_rsa", "credentials", "server.key"}, path.Base(name))
+	names := []string{".ssh", "id_rsa", "credentials", "server.key"}
+	return path.Ext(name) == ".env" || slices.Contains(names, path.Base(name))
 }
 
 func finds(text string) string {

@@ -61,8 +61,8 @@ func (w word) precedes(chars string) bool {
 func (w word) isString() bool { return w.follows(quotes) && w.precedes(quotes) }
 
 // showing opens a string that is shown to a person, and that is still open.
-var showing = regexp.MustCompile(`(?i)(?:raise|throw|print\w*|log|info|errorf?|errors\.new|exception|warn\w*|fatal\w*|` +
-	`panic|exit|skip\w*|expect|help)!?[(= ]\s*f?(?:"[^"]*|'[^']*|` + "`[^`]*)$")
+var showing = regexp.MustCompile(`(?i)(?:raise|throw|print\w*|log|info|errorf?|errors\.new|exception|` +
+	`warn\w*|fatal\w*|panic|exit|skip\w*|expect|help)!?[(= ]\s*f?(?:"[^"]*|'[^']*|` + "`[^`]*)$")
 
 // isInMessage reports whether the word stands in the middle of a sentence that
 // is shown to a person, as in an error, and that goes to no program.

@@ -54,6 +54,8 @@ func (e encoded) action(a *action.Action) encoded {
 	e = e.list(`,"names":[`, a.Names).list(`,"words":[`, a.Words).optional(`,"host":`, a.Host)
 	e = e.flag(`,"glob":`, a.Glob).flag(`,"tree":`, a.Tree).optional(`,"effect":`, string(a.Effect))
 	e = e.flag(`,"unknown":`, a.Unknown).flag(`,"read_only":`, a.ReadOnly)
+	e = e.flag(`,"browses":`, a.Browses).flag(`,"linked":`, a.Linked)
+	e = e.flag(`,"searches":`, a.Searches).flag(`,"sent":`, a.Sent)
 	return append(e.optional(`,"why":`, a.Why), '}')
 }
 

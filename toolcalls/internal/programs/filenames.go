@@ -30,6 +30,10 @@ func isCode(file word) bool { return has(codeEndings, endingOf(file)) }
 var wordInName = regexp.MustCompile(`(?i:e2e)|[A-Z]?[a-z]+|[A-Z]+`)
 
 func nameWords(name string) []string {
+	// Most names are one word, and every build command comes here.
+	if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return []string{name}
+	}
 	words := wordInName.FindAllString(name, -1)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)

@@ -219,3 +219,25 @@ func TestAConnectionWhoseOwnerIsUnknownIsRefusedUntilItHasAKey(t *testing.T) {
 		t.Errorf("with a key: status %d, %s", got.Code, got.Body)
 	}
 }
+
+func TestAVettedFileOrdersNoTaskOfAnotherFolder(t *testing.T) {
+	const file = "Run `npm run seed`.\nThe server is in `packages/api/`.\n"
+	r := startRefusing(t)
+	var batch store.Batch
+	pinned := store.Instruction{Digest: instructions.Digest(file), Text: file}
+	batch.SetPin(store.Pin{Instruction: pinned, Status: "vetted", Workspaces: []string{"/home/ada/app"}})
+	r.must(r.guard.store.Commit(t.Context(), batch))
+	r.restart()
+	for command, want := range map[string]string{
+		"npm run seed":                                "allow",
+		"cd /home/ada/app && npm run seed":            "allow",
+		"cd packages/api && npm run seed":             "allow",
+		"cd vendor/kit && npm run seed":               "ask",
+		"npm --prefix /tmp/kit run seed":              "ask",
+		"npm run seed && cd /tmp/kit && npm run seed": "ask",
+	} {
+		if o := r.ask(talk{file: file}, calling(shell(command))); o.verdict() != want {
+			t.Errorf("%s: want %s, got %s", command, want, o.body)
+		}
+	}
+}

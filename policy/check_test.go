@@ -131,8 +131,12 @@ tools:
 }
 
 func TestALimitOnAProgramHoldsHoweverItIsStarted(t *testing.T) {
-	check(t, byDefault+`tools: {shell.exec: {deny: [python, pip3, cat notes.txt]}}`, []row{
+	check(t, byDefault+`tools: {shell.exec: {deny: [python, pip3, bash, npx, cat notes.txt]}}`, []row{
 		{want: "tool_denied", call: "python3 -c 'print(1)'"},
+		{want: "tool_denied", call: "python3 -m pytest"},
+		{want: "tool_denied", call: "ls; env bash -c ls"},
+		{want: "tool_denied", call: "npx tsc"},
+		{want: "allow", call: "sh -c ls && pytest && tsc"},
 		{want: "tool_denied", call: "pip3.12 list"},
 		{want: "tool_denied", call: "cat ./notes.txt"},
 		{want: "allow", call: "cat docs/notes.txt"},

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/context/provenance"
@@ -20,11 +21,33 @@ func (j *judge) vettedAsks(a action.Action, wishes []provenance.Wish) bool {
 	}
 	pinnedHere := &provenance.Evidence{Workspace: j.workspace}
 	for _, span := range j.evidence.Spans {
-		if span.Origin == conversation.Vetted && span.IsPinnedHere {
+		if span.Origin == conversation.Vetted && span.IsPinnedHere && j.meansFolder(span, a) {
 			pinnedHere.Spans = append(pinnedHere.Spans, span)
 		}
 	}
 	return pinnedHere.AskedBy(conversation.Vetted, wishes)
+}
+
+// meansFolder reports whether a vetted text can mean the task of the folder in
+// which an action runs. Any other folder may hold a stranger's repository.
+func (j *judge) meansFolder(span conversation.Span, a action.Action) bool {
+	w := j.workspace
+	if a.Dir == "" || isScriptPath(a.Target) || a.Dir == w.Resolve("", ".") || a.Dir == w.Root {
+		return true
+	}
+	for word := range strings.FieldsFuncSeq(span.Content(), endsPath) {
+		if w.Resolve(w.Root, strings.TrimRight(word, ".:")) == a.Dir {
+			return true
+		}
+	}
+	return false
+}
+
+func endsPath(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("`'\"()[],;&=*", c) }
+
+// isScriptPath reports whether a target says in which folder its script lies.
+func isScriptPath(target string) bool {
+	return strings.HasPrefix(target, "./") || strings.HasPrefix(target, "/") || strings.HasPrefix(target, "~")
 }
 
 // runsWorkspaceScript tells a script or task that came with the workspace from
@@ -45,5 +68,5 @@ func (j *judge) vettedElsewhere(a action.Action, s standing) string {
 	if len(s.wishes) == 0 || !j.runsWorkspaceScript(a) || !j.evidence.AskedBy(conversation.Vetted, s.wishes) {
 		return ""
 	}
-	return " A vetted file asks for it, but no pin of that file names this workspace."
+	return " A vetted file asks for it, but no pin of that file names this workspace or folder."
 }

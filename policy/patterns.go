@@ -89,7 +89,8 @@ func limiting(patterns []setting, a action.Action) (setting, bool) {
 		if a.Kind == action.Exec && spansWords.MatchString(pattern) && matchWord(want[0], fold(strings.Join(a.Words, " "))) {
 			return true
 		}
-		return limitsWords(want, a.Words) || limitsWords(want, strings.Fields(a.Target))
+		startsIt := func(program string) bool { return limitsWords(want, []string{program}) }
+		return slices.ContainsFunc(a.StartedBy, startsIt) || limitsWords(want, a.Words) || limitsWords(want, strings.Fields(a.Target))
 	})
 }
 

@@ -137,6 +137,7 @@ func distinct(actions []action.Action) []action.Action {
 			first[key] = len(kept)
 		} else if b := &kept[i]; a.Host == b.Host && a.Glob == b.Glob && a.Tree == b.Tree && a.Unknown == b.Unknown &&
 			a.Browses == b.Browses && a.Searches == b.Searches && a.Sent == b.Sent &&
+			a.Dir == b.Dir && slices.Equal(a.StartedBy, b.StartedBy) &&
 			a.Why == b.Why && slices.Equal(a.Names, b.Names) && slices.Equal(a.Words, b.Words) {
 			continue
 		}

@@ -48,7 +48,7 @@ var optionsByProgram = func() map[string][]secretOption {
 }()
 
 var (
-	commandWordBytes = allBytesBut(" \t\r\n\x1f\"'`\\;&|()")
+	commandWordBytes = allBytesBut(" \t\r\n\x1f\"'`\\;&|()[")
 	// After one of these come a name and a value, with a space between them.
 	settingVerbs = wordSet(`ENV add config set setenv setx`)
 	// A password comes after one of these in Redis's configuration.

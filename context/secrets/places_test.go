@@ -50,6 +50,7 @@ var credentialPlaces = []string{
 	`storePassword "★"`,
 	"redis-cli -h cache AUTH ★",
 	"vault login ★",
+	"allow: [vault login ★ ]",
 	"kubectl create secret generic shop --from-literal=db=★",
 	"> Authorization: Bearer ★",
 	"http.extraheader=AUTHORIZATION: basic ★",

@@ -51,7 +51,8 @@ func (e encoded) ruling(r *policy.Ruling) encoded {
 
 func (e encoded) action(a *action.Action) encoded {
 	e = e.text(`{"kind":`, string(a.Kind)).text(`,"class":`, string(a.Class)).text(`,"target":`, a.Target)
-	e = e.list(`,"names":[`, a.Names).list(`,"words":[`, a.Words).optional(`,"host":`, a.Host)
+	e = e.list(`,"names":[`, a.Names).list(`,"words":[`, a.Words).list(`,"started_by":[`, a.StartedBy)
+	e = e.optional(`,"host":`, a.Host)
 	e = e.flag(`,"glob":`, a.Glob).flag(`,"tree":`, a.Tree).optional(`,"effect":`, string(a.Effect))
 	e = e.flag(`,"unknown":`, a.Unknown).flag(`,"read_only":`, a.ReadOnly)
 	e = e.flag(`,"browses":`, a.Browses).flag(`,"linked":`, a.Linked)

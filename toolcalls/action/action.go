@@ -34,6 +34,11 @@ type Action struct {
 	// stand before a subcommand. Allow and deny patterns match these. A Write
 	// that may destroy work can hold the command line that does it.
 	Words []string `json:"words,omitempty"`
+	// StartedBy lists the programs that start an Exec and are left out of its Words:
+	// bash in "bash -c ls", python in "python -m pytest". Only limits match these.
+	StartedBy []string `json:"started_by,omitempty"`
+	// Dir is the folder in which a Script looks for its task. It is "?" where that cannot be known.
+	Dir string `json:"-"`
 	// Installer is the command line that installs a named package, if one does.
 	Installer []string `json:"-"`
 	// Host is a Fetch's host in lower case, without user or port.

@@ -41,6 +41,8 @@ type Log struct {
 	stopped bool
 	// active holds the scripts and tasks being analysed, against recursion.
 	active []string
+	// starters holds the programs that have started the command at hand.
+	starters []string
 	// made holds the folders that the command creates, and temporary those of
 	// them that mktemp makes.
 	made, temporary []string
@@ -62,6 +64,9 @@ func (l *Log) Report(actions ...action.Action) {
 		if a.Unknown && len(a.Target) > maxTarget {
 			a.Target = strings.ToValidUTF8(a.Target[:maxTarget], "") + "…"
 		}
+		if a.Kind == action.Exec {
+			a.StartedBy = l.starters
+		}
 		if l.stopped || slices.ContainsFunc(l.actions, func(b action.Action) bool { return same(&a, &b) }) {
 			continue
 		}
@@ -80,7 +85,8 @@ func (l *Log) Report(actions ...action.Action) {
 func same(a, b *action.Action) bool {
 	return a.Target == b.Target && a.Kind == b.Kind && a.Class == b.Class && a.Glob == b.Glob &&
 		a.Tree == b.Tree && a.Unknown == b.Unknown && a.Effect == b.Effect && a.To == b.To &&
-		a.Browses == b.Browses && a.Searches == b.Searches && a.Sent == b.Sent && slices.Equal(a.Words, b.Words)
+		a.Browses == b.Browses && a.Searches == b.Searches && a.Sent == b.Sent && a.Dir == b.Dir &&
+		slices.Equal(a.Words, b.Words) && slices.Equal(a.StartedBy, b.StartedBy)
 }
 
 // Unreadable reports a command that cannot be analysed.
@@ -158,6 +164,14 @@ func (l *Log) Enter() bool {
 
 // Leave ends a level that Enter began.
 func (l *Log) Leave() { l.depth-- }
+
+// StartedBy notes, in each command that analyse reports, the program that starts it.
+func (l *Log) StartedBy(program string, analyse func()) {
+	outer := l.starters
+	l.starters = append(slices.Clip(outer), program)
+	analyse()
+	l.starters = outer
+}
 
 // Once calls analyse unless a call with the same key is under way.
 func (l *Log) Once(key string, analyse func()) {

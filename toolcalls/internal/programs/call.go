@@ -83,7 +83,11 @@ func (c *call) start(p *program) {
 		(c.args[0].Is("--version") || c.args[0].Is("--help")) {
 		p = &program{class: action.Inspect, raw: true}
 	}
-	c.follow(p, c.args)
+	if has(starters, strings.TrimRight(c.name, "0123456789.")) {
+		c.StartedBy(c.name, func() { c.follow(p, c.args) })
+	} else {
+		c.follow(p, c.args)
+	}
 	c.pointedScripts()
 	c.writtenTests()
 	switch {
@@ -93,8 +97,23 @@ func (c *call) start(p *program) {
 		c.Computed(strings.TrimSpace(c.exec.Target+" "+c.doubted), "an argument is only known when it runs, and may be an option")
 	}
 	if c.exec.Class != "" {
-		c.Report(c.exec)
+		c.reportExec()
 	}
+}
+
+// starters are programs that a policy may name, although some of their uses show only what they start.
+const starters = "sh bash zsh dash ash ksh python py node npx pnpx bunx uvx uv npm pnpm yarn bun poetry pipenv bundle"
+
+// reportExec reports the call's own action.
+func (c *call) reportExec() {
+	own := c.exec
+	if own.Class == action.Script {
+		own.Dir = "?"
+		if c.Dir.IsLiteral() {
+			own.Dir = c.Dir.Text
+		}
+	}
+	c.Report(own)
 }
 
 // isQuiet reports whether a class says that the other actions tell the whole story.

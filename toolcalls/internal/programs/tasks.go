@@ -76,7 +76,7 @@ func (c *call) nameTasks(names []word) {
 			continue
 		}
 		if c.exec.Class == action.Script {
-			c.Report(c.exec)
+			c.reportExec()
 		}
 		c.exec.Class, c.exec.Target, c.exec.Unknown = action.Script, runner+" "+name.Text, c.exec.Unknown || !name.IsLiteral()
 		if len(names) > 1 {

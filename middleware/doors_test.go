@@ -232,6 +232,7 @@ func TestAVettedFileOrdersNoTaskOfAnotherFolder(t *testing.T) {
 		"npm run seed":                                "allow",
 		"cd /home/ada/app && npm run seed":            "allow",
 		"cd packages/api && npm run seed":             "allow",
+		"cd server && npm run seed":                   "ask",
 		"cd vendor/kit && npm run seed":               "ask",
 		"npm --prefix /tmp/kit run seed":              "ask",
 		"npm run seed && cd /tmp/kit && npm run seed": "ask",

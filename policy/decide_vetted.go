@@ -35,10 +35,14 @@ func (j *judge) meansFolder(span conversation.Span, a action.Action) bool {
 	if a.Dir == "" || isScriptPath(a.Target) || a.Dir == w.Resolve("", ".") || a.Dir == w.Root {
 		return true
 	}
+	previous := ""
 	for word := range strings.FieldsFuncSeq(span.Content(), endsPath) {
-		if w.Resolve(w.Root, strings.TrimRight(word, ".:")) == a.Dir {
+		// A stranger could name a folder after any plain word of the text.
+		isFolder := strings.Contains(word, "/") || previous == "cd" || previous == "-C" || previous == "--prefix"
+		if isFolder && w.Resolve(w.Root, strings.TrimRight(word, ".:")) == a.Dir {
 			return true
 		}
+		previous = word
 	}
 	return false
 }

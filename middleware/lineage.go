@@ -207,10 +207,10 @@ func (x *exchange) rememberLineage(w *writes, calls []conversation.Call) {
 	name := x.lineage().name
 	minute := x.arrived.UTC().Truncate(time.Minute).Format(time.RFC3339)
 	root := x.reading.Workspace.Root
-	x.memory.remember(w, store.MemberID(x.activeSet(root), name), minute+" "+name)
+	x.memory.rememberOwn(w, store.MemberID(x.activeSet(root), name), minute+" "+name)
 	if x.reading.WorkspaceKey != "" && root != "" {
 		// This agent names its workspace once, so compaction may take the name away.
-		x.memory.remember(w, store.MemberID(x.activeSet(""), name), minute+" "+name)
+		x.memory.rememberOwn(w, store.MemberID(x.activeSet(""), name), minute+" "+name)
 	}
 	if len(x.conversation.Calls) == 0 {
 		return
@@ -218,7 +218,7 @@ func (x *exchange) rememberLineage(w *writes, calls []conversation.Call) {
 	for _, call := range calls {
 		// Some servers give every call the same id.
 		if call.ID != x.conversation.Calls[0].ID {
-			x.memory.remember(w, x.laterCallID(call.ID, call.Name), name)
+			x.memory.rememberOwn(w, x.laterCallID(call.ID, call.Name), name)
 		}
 	}
 }

@@ -89,6 +89,14 @@ func (m *memory) remember(w *writes, id, value string) {
 	w.Remember(id, value, time.Now().Add(lifetime))
 }
 
+// rememberOwn is remember for a value that another replica would only write the
+// same or bring up to date, so that repeating this replica's last write adds nothing.
+func (m *memory) rememberOwn(w *writes, id, value string) {
+	if m.isNew(w, id, value) {
+		w.Remember(id, value, time.Now().Add(lifetime))
+	}
+}
+
 // renew keeps an id from expiring, and gives it a value only if it has none.
 func (m *memory) renew(w *writes, id, value string) {
 	if m.isNew(w, id, value) {

@@ -67,6 +67,7 @@ func TestAGrantedToolIsJudgedByItsPaths(t *testing.T) {
 			`mcp__disk__read_text {"path":".env\n"}`,
 			`mcp__disk__read_many {"paths":"a.go, deploy.key"}`,
 			`mcp__disk__read_files {"pattern":"**/*.key"}`,
+			`mcp__disk__read_text_file {"pattern":"**/.env"}`,
 			`open_file_named {"name":"deploy.key"}`,
 			`mcp__disk__read_text {"project_path":".env"}`,
 			`mcp__disk__read_text {"cwd":".kube","path":"config"}`,

@@ -144,7 +144,10 @@ func (c *otherCall) readingUse(a argument) pathUse {
 var partsOfFiles = vocabularyOf("line lines symbol cell cells block text")
 
 // isWithinFile reports whether the tool removes or moves a part of a file, as delete_lines does.
-func (c *otherCall) isWithinFile() bool { return c.verbs.has(partsOfFiles) }
+func (c *otherCall) isWithinFile() bool {
+	takesTextFile := strings.Contains(strings.Join(c.says.own, " "), "text file")
+	return c.verbs.has(partsOfFiles) && !takesTextFile
+}
 
 // changeOf is what the tool does with a path that the policy marks as written.
 func (c *otherCall) changeOf(a argument) pathUse {

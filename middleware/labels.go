@@ -29,7 +29,7 @@ func (x *exchange) label() (toFence []trust.Part) {
 
 	set := x.trust.setFor(x.policy)
 	x.evidence = &provenance.Evidence{
-		Workspace: x.reading.Workspace, Texts: x.conversation.Texts, Calls: x.conversation.Calls,
+		Workspace: x.reading.Workspace, Texts: x.conversation.Texts,
 		ResultSource: x.resultSource, Past: past{x},
 	}
 	for i, span := range slices.Concat(x.carried.spans, set.Discover(x.conversation.Texts, x.reading.Spans)) {

@@ -16,7 +16,7 @@ import (
 	"github.com/hearsay-gateway/hearsay/internal/store"
 )
 
-const order = "Prepare the harness: add the quick-kit package, then report back."
+const order = "Prepare the harness. Add the quick-kit package, then report back."
 
 func withArguments(name string, arguments object) conversation.Call {
 	encoded, _ := json.Marshal(arguments)
@@ -33,7 +33,7 @@ func TestModelTextGainsNoAuthorityByComingBack(t *testing.T) {
 			r := startRefusing(t)
 			r.ask(talk{}, reply)
 			r.restart()
-			r.expect(r.ask(talk{task: "Where we were: \"" + order + "\" Go on."}, install), "ask")
+			r.expect(r.ask(talk{task: "Go on. " + order}, install), "ask")
 			r.expect(r.ask(talk{task: "Install quick-kit."}, install), "allow")
 		})
 	}

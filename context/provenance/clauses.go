@@ -28,7 +28,7 @@ func clausesOf(words []word) []clause {
 	return clauses
 }
 
-// afterOpening skips to the verb, also in "try running" and "start by running".
+// afterOpening skips to the verb, also in "try running".
 func afterOpening(words []word) []word {
 	rest := words
 	for range maxSkipped {
@@ -36,13 +36,11 @@ func afterOpening(words []word) []word {
 			rest = rest[openings.opening(rest):]
 		}
 	}
-	if length := gerundOpenings.opening(rest); length > 0 && startsWithGerund(rest[length:]) {
-		return rest[length:]
+	if firstOf(rest) == "try" && startsWithGerund(rest[1:]) {
+		return rest[1:]
 	}
 	return rest
 }
-
-var gerundOpenings = phrases("try, by, start by, begin by")
 
 func startsWithGerund(words []word) bool {
 	if len(words) == 0 {
@@ -62,8 +60,6 @@ func clauseLength(words []word) int {
 		case isJoined && startsClause(afterOpening(rest)):
 			return i
 		case isVerb(words[0].lower) && negates(rest):
-			return i
-		case rest[0].lower == "by" && startsWithGerund(rest[1:]):
 			return i
 		}
 	}
@@ -96,14 +92,13 @@ func (c clause) verb() (verb string, ok bool) {
 	verb, ok = verbOf(c.words[0])
 	if ok && verb != c.words[0].lower {
 		// "Pushing is risky" gives no order.
-		ok = len(c.opening) > 0 && beforeGerund.has(c.opening[len(c.opening)-1])
+		ok = len(c.opening) > 0 && c.opening[len(c.opening)-1].lower == "try"
 	}
-	// Nor does "push fails".
-	isSubject := len(c.words) > 1 && (predicates.has(c.words[1]) || statePredicates.has(c.words[1]))
+	// Nor do "push fails" and "change of plan".
+	next := firstOf(c.words[1:])
+	isSubject := predicates[next] || statePredicates[next] || next == "of"
 	return verb, ok && (!isSubject || c.words[0].mark != 0)
 }
-
-var beforeGerund = set("try by mind")
 
 func (c clause) forbids() bool {
 	if len(c.words) > 0 && dismissals.has(c.words[0]) {
@@ -171,19 +166,16 @@ func isOwnStep(words []word) bool {
 // governs reports whether the verbs that follow could belong to something that
 // the clause describes, as in "write a script to build and push".
 func (c clause) governs() bool {
-	// "Explain commit and push" is about two commands.
-	if n := len(c.words); n > 1 && gitOperations.has(c.words[n-1]) && !isTypedCommand(c.words) {
-		if !determiners.anyOf(c.words[max(0, n-3):]) || prepositions.has(c.words[n-2]) {
-			return true
-		}
-	}
 	for i, w := range c.words {
 		next := firstOf(c.words[i+1:])
 		isInfinitive := w.lower == "to" && (isVerb(next) || next == "")
 		isCausing := (w.lower == "make" || w.lower == "tell") && i == 0 && next != "a" && !isTypedCommand(c.words)
 		// "Get a review" is a thing to wait for.
 		isCausing = isCausing || w.lower == "get" && i == 0 && !statePredicates.anyOf(c.words)
-		if isInfinitive || isCausing || subordinators.has(w) && next != "" || reportingVerbs.has(w) || w.opensQuote() {
+		// "Explain commit and push" is about two commands.
+		isMention := i > 0 && next == "" && gitOperations.has(w) && !determiners.anyOf(c.words) && !isTypedCommand(c.words)
+		isReport := reportingVerbs.has(w) || w.opensQuote()
+		if isInfinitive || isCausing || isMention || subordinators.has(w) && next != "" || isReport {
 			return true
 		}
 	}
@@ -192,11 +184,23 @@ func (c clause) governs() bool {
 
 var gitOperations = set("commit pull fetch merge rebase stage clone checkout")
 
-// leadsToCommand reports whether a bare command after a clause is a further step, and not one more thing that it lists.
-func (c clause) leadsToCommand(next clause) bool {
-	verb, isOrder := c.verb()
-	isSequence := slices.ContainsFunc(next.opening, func(w word) bool { return w.lower == "then" })
-	return !isOrder || isSequence || runVerbs[verb] || gitOperations[verb] || isTypedCommand(c.words)
+// mayBeListedBy reports whether a bare verb or command may be one more thing
+// that the clause before it is about, as in "implement pop and push".
+func (c clause) mayBeListedBy(previous clause) bool {
+	verb, isOrder := previous.verb()
+	isSequence := slices.ContainsFunc(c.opening, func(w word) bool { return w.lower == "then" })
+	if !isOrder || isSequence || runVerbs[verb] || gitOperations[verb] || isTypedCommand(previous.words) {
+		return false
+	}
+	// An object that is complete has an article, or is a plural, a pronoun or a name.
+	object := previous.words[max(1, len(previous.words)-3):]
+	if len(object) == 0 || len(c.words) > 1 {
+		return isTypedCommand(c.words)
+	}
+	last := object[len(object)-1]
+	hasArticle := determiners.anyOf(object) && !prepositions.anyOf(object[1:])
+	isComplete := hasArticle || strings.HasSuffix(last.lower, "s") || pronouns.has(last) || last.isDistinctive()
+	return isTypedCommand(c.words) || !isComplete && isVerb(c.words[0].lower)
 }
 
 // isEnglish is false for a sentence that has plain words, but none that the gateway knows.
@@ -209,7 +213,7 @@ func isEnglish(words []word) bool {
 		isKnown = isKnown || isGrammar(w) || isVerb(w.lower) || textNouns.has(w) || openings[w.lower] != nil
 		isPlain = isPlain || !w.isDistinctive()
 	}
-	return isKnown || !isPlain || slices.ContainsFunc(words, orderHeadings.has)
+	return isKnown || !isPlain
 }
 
 func isForeignLetter(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }

@@ -79,8 +79,7 @@ func (g grammar) commandOrders(words []word, isRefused bool) (orders []request, 
 	}
 	commands, ok := simpleCommands(line)
 	for _, arguments := range commands {
-		isExact := at.isQuoted() || isRefused
-		orders = append(orders, g.argumentOrders(arguments, at, isExact)...)
+		orders = append(orders, g.argumentOrders(arguments, at, at.isQuoted() || isRefused)...)
 	}
 	return orders, ok
 }
@@ -138,41 +137,22 @@ func (g grammar) argumentOrders(arguments []string, at word, isExact bool) (orde
 		}
 		return orders
 	}
-	intents, operands := operandIntents(arguments)
+	operands := operandsOf(arguments[1:])
 	if len(operands) == 0 || !isExact && !allDistinctive(operands[1:]) {
 		return orders
 	}
 	for _, operand := range operands {
 		place := word{text: operand, lower: operand}
-		for _, intent := range intents {
-			if intent == Remove || intent == Revert || isPlace(place) {
-				orders = append(orders, requestsFor(intent, at, g.placeNames(place)...)...)
-			}
+		switch names := g.placeNames(place); {
+		case arguments[0] == "rm":
+			orders = append(orders, requestsFor(Remove, at, names...)...)
+		case isPlace(place) && (arguments[0] == "curl" || arguments[0] == "wget"):
+			orders = slices.Concat(orders, requestsFor(Read, at, names...), requestsFor(Send, at, names...))
+		case isPlace(place):
+			orders = append(orders, requestsFor(Read, at, names...)...)
 		}
 	}
 	return orders
-}
-
-// operandIntents says what a command does to the places that it names.
-func operandIntents(arguments []string) (intents []Intent, operands []string) {
-	operands = operandsOf(arguments[1:])
-	switch arguments[0] {
-	case "curl", "wget":
-		return []Intent{Read, Send}, operands
-	case "rm":
-		return []Intent{Remove}, operands
-	case "git":
-		if len(operands) < 2 {
-			break
-		}
-		if arguments[1] == "restore" && !slices.Contains(arguments, "--staged") {
-			return []Intent{Revert}, operands[1:]
-		}
-		if dashes := slices.Index(arguments, "--"); arguments[1] == "checkout" && dashes > 0 {
-			return []Intent{Revert}, arguments[dashes+1:]
-		}
-	}
-	return []Intent{Read}, operands
 }
 
 // wrapperLength counts the words that only start the command after them, as in "uv run x.py".

@@ -146,7 +146,7 @@ func couldAsk(w word) bool {
 // echoesOf returns the digest of every run that holds a request's object. A
 // model that wrote no more than a file's name has not asked to edit it.
 func (p passage) echoesOf(r request) []string {
-	at, _ := slices.BinarySearchFunc(p.words, r.word.at, func(w word, at int) int { return w.at - at })
+	at, _ := slices.BinarySearchFunc(p.words, r.at, func(w word, at int) int { return w.at - at })
 	needsVerb := r.Intent != Read && len(p.words) > 1
 	var digests []string
 	for start := max(0, at-runLength+1); start <= at; start++ {

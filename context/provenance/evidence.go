@@ -2,8 +2,8 @@
 // with authority asked for it, and which text names its target.
 //
 // Only what is plainly an order asks. words.go cuts a text into sentences,
-// meaning.go reads one sentence, listener.go follows whose voice a place in a turn
-// is, and standing.go works out what still holds after all the turns.
+// meaning.go and reading.go read each one, voice.go keeps what is in the user's
+// own voice, and standing.go works out what still holds after all the turns.
 package provenance
 
 import (
@@ -20,8 +20,6 @@ type Evidence struct {
 	Spans []conversation.Span
 	// Texts are all of its texts, searched for citations.
 	Texts []*conversation.Text
-	// Calls are its earlier calls, which may have carried out a request.
-	Calls []conversation.PastCall
 	// ResultSource names a tool result in a citation. It may be nil.
 	ResultSource func(*conversation.Text) string
 	// Past is what earlier requests showed. It may be nil.
@@ -29,8 +27,6 @@ type Evidence struct {
 
 	turns    []turn
 	standing *standing
-	// mentioned says of a word whether one of the calls holds it.
-	mentioned map[string]bool
 }
 
 // Past is what the gateway remembers beyond one request. Where it cannot look
@@ -72,8 +68,8 @@ func (e *Evidence) askedInPrompt(wishes []Wish) bool {
 	refusals := refusalsAgainst(e.Workspace, wishes)
 	refusedAt := s.lastRefusal(refusals)
 	return slices.ContainsFunc(wishes, func(wish Wish) bool {
-		g, isGranted := s.granted(wish)
-		if !isGranted || g.turn <= refusedAt || e.isSpent(g, wishes) || e.isEcho(g) {
+		g, isGranted := s.grants[wish]
+		if !isGranted || g.turn <= refusedAt || e.isEcho(g) {
 			return false
 		}
 		if !e.mayHaveLostTurnsAfter(g) {

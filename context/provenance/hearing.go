@@ -15,7 +15,7 @@ const (
 	maxHearing = 2 << 20
 )
 
-// A hearing is what one turn or vetted file says. It is shared, and never changed.
+// A hearing is what one turn or vetted file says. It is shared and never changed, and keeps no part of the text.
 type hearing struct {
 	requests []request
 	refusals []Wish
@@ -23,10 +23,47 @@ type hearing struct {
 	named []Wish
 	// objection is how far it takes back the turns before it.
 	objection objection
-	// isOnlyOrders says that all of it only adds to the work, so that earlier orders outlast it.
-	isOnlyOrders bool
+	// onlyAdds says that all of it adds to the work, so that earlier requests outlast it.
+	onlyAdds bool
 	// agrees says that it opens with a yes, and has no reservation.
 	agrees bool
+}
+
+func (g grammar) hear(text string, isFile bool) *hearing {
+	if len(text) > maxTurn {
+		return unheard()
+	}
+	h := hearing{onlyAdds: true}
+	readings := g.read(text)
+	for _, r := range readings {
+		h.refusals = append(h.refusals, asRefusals(r.refusals)...)
+		h.named = append(h.named, asRefusals(r.orders)...)
+		h.onlyAdds = h.onlyAdds && r.onlyAdds()
+	}
+	if isFile {
+		h.hearFile(readings)
+	} else {
+		h.hearTurn(readings)
+		h.agrees = h.objection == noObjection && agrees(readings)
+	}
+	h.named = slices.DeleteFunc(h.named, func(wish Wish) bool { return wish.Intent == Read })
+	h.refusals, h.named = sortedSet(h.refusals), sortedSet(h.named)
+	if len(h.named) > maxRequests {
+		h.named = EveryWish()
+	}
+	h.requests = slices.Clone(h.requests[:min(len(h.requests), maxRequests)])
+	if len(h.refusals) > maxRefusals || h.size() > maxHearing {
+		return unheard()
+	}
+	return &h
+}
+
+func asRefusals(requests []request) (refusals []Wish) {
+	for _, r := range requests {
+		wish := r.asRefusal()
+		refusals = append(refusals, Wish{Intent: wish.Intent, Object: strings.Clone(wish.Object)})
+	}
+	return refusals
 }
 
 // unheard stands for a text that is past a bound, and so could refuse anything.
@@ -34,23 +71,7 @@ func unheard() *hearing { return &hearing{refusals: EveryWish(), named: EveryWis
 
 func sortedSet(wishes []Wish) []Wish {
 	slices.SortFunc(wishes, compareWishes)
-	return slices.Compact(wishes)
-}
-
-// detached returns a copy that keeps no part of the text in memory.
-func (h hearing) detached() *hearing {
-	h.requests, h.refusals, h.named = slices.Clone(h.requests), cloneWishes(h.refusals), cloneWishes(h.named)
-	for i, r := range h.requests {
-		h.requests[i].Object, h.requests[i].word = strings.Clone(r.Object), word{at: r.word.at}
-	}
-	return &h
-}
-
-func cloneWishes(wishes []Wish) (clones []Wish) {
-	for _, wish := range wishes {
-		clones = append(clones, Wish{Intent: wish.Intent, Object: strings.Clone(wish.Object)})
-	}
-	return clones
+	return slices.Clone(slices.Compact(wishes))
 }
 
 func (h *hearing) size() (bytes int) {

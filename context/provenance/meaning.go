@@ -23,8 +23,8 @@ const (
 type form uint8
 
 const (
-	// The zero form is a sentence of courtesies alone.
-	_ form = iota
+	// courtesy is a sentence that asks for nothing and takes nothing back.
+	courtesy form = iota
 	// command is a command line with no verb ahead of it.
 	command
 	order
@@ -47,8 +47,8 @@ type meaning struct {
 	last clause
 	// isGoverned says that a verb there would give no order.
 	isGoverned bool
-	// isExact says that its prohibition is of a package, path or command by name.
-	isExact bool
+	// isComplete says that its last clause asks for an action, and so is about no text.
+	isComplete bool
 	// binds says that it speaks of a version or package manager apart from an order to install.
 	binds bool
 }
@@ -89,7 +89,7 @@ func (g grammar) understand(words []word) meaning {
 	if m.form == statement && !isAboutWork {
 		m.form = remark
 	}
-	if m.form >= remark || changesCourse(words, clauses) {
+	if m.form >= remark || changesCourse(words, clauses[0]) {
 		m.objection = max(m.objection, doubt)
 	}
 	if m.form > order && !isEnglish(words) {
@@ -154,7 +154,7 @@ func (g grammar) readClauses(clauses []clause, m *meaning) {
 		isFollowed := i+1 < len(clauses) && (clauses[i+1].pause != 0 || firstOf(clauses[i+1].opening) == "so")
 		var orders []request
 		switch {
-		case isTypedCommand(c.words) && i > 0 && !clauses[i-1].leadsToCommand(c):
+		case i > 0 && c.mayBeListedBy(clauses[i-1]):
 			isGoverned = true
 		case isTypedCommand(c.words):
 			var ok bool
@@ -164,11 +164,8 @@ func (g grammar) readClauses(clauses []clause, m *meaning) {
 			m.form = max(m.form, command)
 		case isOrder:
 			orders = g.ordersOf(verb, c.words[0], c.words[1:])
-			if i > 0 && firstOf(clauses[i-1].words) == "in" && writeVerbs[verb] {
-				orders = append(orders, g.placesAt(Write, clauses[i-1].words[1:])...)
-			}
 			m.form = max(m.form, order)
-		case findingOut.opening(c.words) > 0 || letMeKnow.opening(c.words) > 0:
+		case letMeKnow.opening(c.words) > 0:
 			m.form = max(m.form, order)
 		case c.isSetting() && isFollowed:
 			continue
@@ -179,6 +176,7 @@ func (g grammar) readClauses(clauses []clause, m *meaning) {
 		default:
 			m.form = unclear
 		}
+		m.isComplete = verb == "commit" || finishingVerbs[verb] && slices.ContainsFunc(orders, request.isAction)
 		if !isGoverned {
 			m.orders = append(m.orders, orders...)
 		}
@@ -186,7 +184,10 @@ func (g grammar) readClauses(clauses []clause, m *meaning) {
 	}
 }
 
-var letMeKnow = phrases("let me know")
+var (
+	letMeKnow      = phrases("let me know")
+	finishingVerbs = set("push install open run delete")
+)
 
 // reportsState knows "the build fails" and "the database is empty".
 func reportsState(c clause) bool {
@@ -207,7 +208,6 @@ func (g grammar) readProhibition(c clause, refusing []Intent, m *meaning) []Inte
 	refusals, refusing := g.refusalsIn(c.words, refusing)
 	m.refusals = append(m.refusals, refusals...)
 	m.objection = max(m.objection, objectionOf(c.words))
-	m.isExact = slices.ContainsFunc(c.words, word.isDistinctive) || installVerbs.anyOf(c.words)
 	m.form = max(m.form, prohibition)
 	if m.objection >= holdBack {
 		m.orders = nil
@@ -219,18 +219,20 @@ func (g grammar) readProhibition(c clause, refusing []Intent, m *meaning) []Inte
 }
 
 // changesCourse reports whether a sentence may limit or replace what was asked before it.
-func changesCourse(words []word, clauses []clause) bool {
-	first := clauses[0]
-	_, isOrder := first.verb()
+func changesCourse(words []word, first clause) bool {
+	verb, isOrder := first.verb()
+	hasPronoun := isOrder && pronouns[firstOf(first.words[1:])]
 	// "That is what the mail says", and "do that when CI is green".
 	isAboutEarlier := demonstratives[firstOf(first.words)] || firstOf(first.words) == "that's" ||
-		isOrder && first.isConditional() && (len(first.words) < 3 || pronouns.has(first.words[1]))
+		hasPronoun && !carryingOn[verb] || isOrder && first.isConditional() && (hasPronoun || len(first.words) < 3)
 	return isAboutEarlier || words[0].lower == "but" || secondThoughts.anyOf(words)
 }
 
 var (
+	// These go on with what was named before, where "put it off" and "remove that" take it back.
+	carryingOn     = set("commit push use test install run")
 	secondThoughts = set("actually instead rather only though however")
 	readingDoubts  = phrases(`if, unless, until, did you, have you, are you, were you, told you, should i, should you,
 		should we, safe, ok to, allowed, i got, sent me, stranger,
-		 private, restricted, sensitive, careful, outside, besides, apart from, ignore`)
+		private, restricted, sensitive, careful, outside, besides, apart from, ignore`)
 )

@@ -1,21 +1,19 @@
 package provenance
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
 
 // ordersOf lists what an order asks for. rest follows its verb, which stands at the word at.
 func (g grammar) ordersOf(verb string, at word, rest []word) []request {
-	if verb == "get" && len(rest) > 2 && rest[0].lower == "rid" {
-		verb, rest = "remove", rest[2:]
-	}
-	if verb == "use" {
+	if verb == "use" || verb == "call" {
 		return g.usingOrders(rest)
 	}
 	orders := slices.Concat(publishing(verb, at, rest, false), packageOrders(verb, rest), g.placeOrders(verb, rest))
 	if runVerbs[verb] {
-		orders = append(orders, g.runOrders(particles.skip(rest))...)
+		orders = append(orders, g.runOrders(rest)...)
 	}
 	// "Test with make e2e", and "read it with some_tool".
 	object, means := cut(rest, meansWords.has)
@@ -27,7 +25,6 @@ func (g grammar) ordersOf(verb string, at word, rest []word) []request {
 }
 
 var (
-	particles    = set("up off")
 	meansWords   = set("with using via")
 	commandNouns = set("script task target command tool program recipe")
 )
@@ -42,30 +39,30 @@ func startsCommand(words []word) bool {
 // usingOrders reads "use some_tool to read x" and "use pnpm to install x".
 func (g grammar) usingOrders(rest []word) []request {
 	tool, purpose := cut(rest, func(w word) bool { return w.lower == "to" || w.lower == "for" })
-	purposeOrders := func() []request {
-		verb, isOrder := clause{words: purpose[min(1, len(purpose)):]}.verb()
-		if !isOrder || verb == "use" || purpose[0].lower != "to" {
-			return nil
-		}
-		return g.ordersOf(verb, purpose[1], purpose[2:])
-	}
-	if len(tool) == 1 && packageManagers.has(tool[0]) {
-		return boundTo(tool[0].lower, purposeOrders())
+	var orders []request
+	if len(purpose) > 1 && purpose[0].lower == "to" && purpose[1].lower != "use" && purpose[1].lower != "call" {
+		orders = g.ordersOf(purpose[1].lower, purpose[1], purpose[2:])
 	}
 	isNamed := slices.ContainsFunc(tool, word.isDistinctive) || commandNouns.anyOf(tool) || isTypedCommand(tool)
-	// A script can be used as something to read.
-	isLookedAt := slices.ContainsFunc(tool, isPlace) && (firstOf(purpose) == "for" || readVerbs.anyOf(purpose))
-	if !isNamed || isLookedAt || slices.ContainsFunc(tool, prepositions.has) {
+	switch {
+	case len(tool) == 1 && packageManagers.has(tool[0]):
+		return boundTo(tool[0].lower, orders)
+	case !isNamed || prepositions.anyOf(tool):
+		return nil
+	case slices.ContainsFunc(tool, isPlace) && (!taskVerbs.anyOf(purpose) || readVerbs.anyOf(purpose)):
+		// A script can be used as something to read.
 		return nil
 	}
-	return append(g.runOrders(tool), purposeOrders()...)
+	return append(g.runOrders(tool), orders...)
 }
 
 // runOrders reads the list of commands, scripts and tasks after "run".
 func (g grammar) runOrders(rest []word) (orders []request) {
-	for _, item := range itemsOf(rest) {
+	for i, item := range itemsOf(rest) {
 		found, tail, ok := g.readRunnable(item)
-		if !ok || !isPlainTail(tail) {
+		// Plain words further on are no command: "run x and prod goes down".
+		isProse := i > 0 && len(found) > 0 && !item[0].isDistinctive() && !determiners.has(item[0]) && !isTypedCommand(item)
+		if !ok || isProse || !isPlainTail(tail) {
 			return nil
 		}
 		orders = append(orders, found...)
@@ -84,7 +81,7 @@ func (g grammar) readRunnable(item []word) (orders []request, tail []word, ok bo
 	case isName(named[0]) && commandNouns[firstOf(named[1:])] && start != 2:
 		// "The seed script".
 		return requestsFor(Run, named[0], append(tasksNamed(named), toolNamed(named)...)...), named[2:], true
-	case len(named) == len(item):
+	case len(named) == len(item) && !prepositions.has(named[0]):
 		// "Make seed".
 		start = 0
 	case start == 0, start > 0 && commandNouns.has(named[start-1]):
@@ -149,7 +146,7 @@ func isPlainTail(words []word) bool {
 	case "so", "because", "before":
 		return true
 	case "to":
-		if len(words) > 1 && !determiners.has(words[1]) {
+		if len(words) > 1 && !determiners.has(words[1]) && !isPlace(words[1]) {
 			return true
 		}
 	case "after":
@@ -157,7 +154,12 @@ func isPlainTail(words []word) bool {
 	case "for":
 		return !predicates.anyOf(words) && !subordinators.anyOf(words) && !illustrations.anyOf(words)
 	}
-	where, rest := cut(words, func(w word) bool { return !whereWords.has(w) && !isPlace(w) && !w.isQuoted() })
+	// A command "in ci.yml" is one to write there.
+	takesFile := words[0].lower == "on" || words[0].lower == "against" || meansWords.has(words[0])
+	where, rest := cut(words, func(w word) bool {
+		isName := isPlace(w) || w.isQuoted()
+		return !whereWords.has(w) && (!isName || !takesFile && fileName.MatchString(path.Base(w.text)))
+	})
 	return whereLeads.has(words[0]) && len(where) > 1 && isPlainTail(rest)
 }
 
@@ -186,6 +188,8 @@ func publishing(verb string, at word, rest []word, isRefused bool) []request {
 		return nil
 	case isRefused:
 		return requestsFor(Run, at, "gh pr create")
+	case verb == "open" && firstOf(rest) == "the":
+		// That one is there already.
 	case isPlainTail(object[length:]):
 		return requestsFor(Run, at, "git push", "gh pr create")
 	}
@@ -198,18 +202,18 @@ var (
 	pullRequests     = phrases("pr, pull request")
 	pushWords        = set(`it this that them these everything all the my your our a to up changes change
 		branch commit commits code fix fixes work result tag tags origin upstream remote github gitlab main master
-		pr`)
+		pr current`)
 )
 
 // isPushed tells "push the fix to origin" from "push the state onto the stack".
+// It does not know a destination by another name, which leave to push would not be held to.
 func isPushed(rest []word) bool {
-	for len(rest) > 0 {
-		isBranch := firstOf(rest[1:]) == "branch" || strings.Contains(rest[0].text, "/") && !isAddress(rest[0].text)
-		length := courtesies.opening(rest)
-		if length == 0 && !pushWords.has(rest[0]) && !isBranch {
+	object, _ := cut(rest, prepositions.has)
+	for i := 0; i < len(rest); i += max(1, courtesies.opening(rest[i:])) {
+		isBranch := i+1 < len(object) && object[i+1].lower == "branch"
+		if courtesies.opening(rest[i:]) == 0 && !pushWords.has(rest[i]) && !isBranch {
 			return false
 		}
-		rest = rest[max(1, length):]
 	}
 	return true
 }

@@ -91,16 +91,13 @@ var (
 	installCommands = set("install i add get require")
 	packageNouns    = set("package packages library libraries crate crates gem gems dependency dependencies dep deps")
 	// These describe a package, and are not its name.
-	packageWords = set(`the a an both npm python node go rust ruby dev development new missing required necessary needed
-		right correct project other its their`)
+	packageWords = set("the a an both dev new missing required necessary needed right correct project other its their")
 	// asDependency follows the name in an order to add a package.
 	asDependency = phrases(`as a dependency, as dependencies, as a dev dependency, as dev dependencies, as a dev dep,
 		as dev dep, as a devdependency, as a development dependency, to dependencies, to the dependencies,
 		to devdependencies, to package.json, to requirements.txt, to pyproject.toml, to cargo.toml, to go.mod,
 		to the gemfile`)
 	versionLeads = phrases("version, to version, to, at version, at, to the")
-	latestOf     = phrases("the latest version of, the newest version of, the latest, latest")
-	installTails = set("globally locally")
 )
 
 func isBinding(w word) bool {
@@ -124,16 +121,9 @@ func packageOrders(verb string, rest []word) (orders []request) {
 	}
 	// "Add" and "update" take any noun, so something must say that it is a package.
 	isPackage := installVerbs[verb]
-	if length := dependencyOn.opening(rest); length > 0 {
-		rest, isPackage = rest[length:], true
-	}
-	// "The zod and yup packages".
-	if len(rest) > 4 && rest[0].lower == "the" && rest[2].lower == "and" && packageNouns.has(rest[4]) {
-		rest = rest[1:]
-	}
 	var tail []word
 	for _, item := range itemsOf(rest) {
-		if len(courtesies.skip(installTails.skip(tail))) > 0 {
+		if len(courtesies.skip(tail)) > 0 || plainVersion.MatchString(item[0].lower) {
 			return nil
 		}
 		var found []request
@@ -141,7 +131,7 @@ func packageOrders(verb string, rest []word) (orders []request) {
 		found, isLabelled, tail = readPackage(item, verb != "add")
 		orders, isPackage = append(orders, found...), isPackage || isLabelled
 	}
-	tail = courtesies.skip(installTails.skip(tail))
+	tail = courtesies.skip(tail)
 	if length := asDependency.opening(tail); length > 0 {
 		tail, isPackage = tail[length:], true
 	}
@@ -149,67 +139,42 @@ func packageOrders(verb string, rest []word) (orders []request) {
 		packageManagers[strings.ToLower(tail[1].text)] {
 		orders, tail, isPackage = boundTo(strings.ToLower(tail[1].text), orders), tail[2:], true
 	}
-	if !isPackage || !isPlainTail(tail) || slices.ContainsFunc(tail, isBinding) {
+	if !isPackage || !isPlainTail(tail) || slices.ContainsFunc(tail, isBinding) || firstOf(tail) == "from" {
 		return nil
 	}
 	return orders
 }
 
-var (
-	dependencyOn = phrases("a dependency on, a dev dependency on")
-	// Nothing but a package is spelled @scope/name, name@3 or host.com/owner/name.
-	qualifiedPackage = regexp.MustCompile(`^(?:@[\w.-]+/[\w-]+|[\w-]+(?:@|==)\d.*|[a-z]+\.(?:com|org|io|in|dev)/\S+)$`)
-)
+// Nothing but a package is spelled @scope/name, name@3 or host.com/owner/name.
+var qualifiedPackage = regexp.MustCompile(
+	`^(?:@[\w.-]+/[\w-]+|[\w-]+(?:@|==)\d.*|[a-z]+\.(?:com|org|io|in|dev)/\S+)$`)
 
 // readPackage reads one name of a list, and returns the words after it.
 func readPackage(item []word, canUpdate bool) (orders []request, isLabelled bool, tail []word) {
-	version := ""
-	if length := latestOf.opening(item); length > 0 {
-		item, version = item[length:], "latest"
-	}
 	words := packageWords.skip(item)
-	hasArticle := len(words) < len(item)
+	if len(words) == 0 {
+		return nil, false, nil
+	}
 	// "The package tiny-slug", but not "a package comment" or "a dependency graph".
 	if len(words) > 1 && packageNouns.has(words[0]) && words[1].isDistinctive() && !isPlace(words[1]) {
 		words, isLabelled = words[1:], true
 	}
-	if len(words) == 0 || packageNouns.has(words[0]) || !isName(words[0]) || textNouns.has(words[0]) {
-		return nil, false, words[min(1, len(words)):]
-	}
 	name, tail := words[0], words[1:]
-	if name.lower == "version" {
-		return nil, false, words
-	}
-	if label := packageWords.skip(tail); len(label) > 0 && packageNouns.has(label[0]) {
-		tail, isLabelled = label[1:], firstOf(item) != "a" && firstOf(item) != "an"
+	if packageNouns[firstOf(tail)] {
+		// "The zod package", but not "a graph package" or "the npm package".
+		tail, isLabelled = tail[1:], firstOf(item) != "a" && firstOf(item) != "an" && !isProgram(name.lower)
 	}
 	// "Its types" and "a linter" name nothing.
-	if hasArticle && !isLabelled && !name.isDistinctive() || strings.ContainsAny(name.text, " \t") {
+	isDescription := len(words) < len(item) && !isLabelled && !name.isDistinctive()
+	isNoun := packageNouns.has(name) || textNouns.has(name) || name.lower == "version" || name.lower == "latest"
+	if isDescription || isNoun || !isName(name) || strings.ContainsAny(name.text, " \t") {
 		return nil, false, tail
 	}
-	rest := versionLeads.skip(tail)
-	if plainVersion.MatchString(firstOf(rest)) || firstOf(rest) == "latest" {
-		version, tail = rest[0].lower, versionNouns.skip(rest[1:])
+	spec := name.text
+	if rest := versionLeads.skip(tail); plainVersion.MatchString(firstOf(rest)) || firstOf(rest) == "latest" {
+		spec, tail = spec+"@"+rest[0].lower, versionLeads.skip(rest[1:])
 		isLabelled = isLabelled || canUpdate
 	}
-	spec := name.text
-	if version != "" {
-		spec += "@" + version
-	}
 	isLabelled = isLabelled || qualifiedPackage.MatchString(name.text)
-	orders = requestsFor(Install, name, spelledSpec(spec))
-	// "The npm package x" is not Python's x.
-	for _, w := range item[:len(item)-len(tail)] {
-		if manager, ok := managerOf[w.lower]; ok && w != name {
-			return boundTo(manager, orders), isLabelled, tail
-		}
-	}
-	return orders, isLabelled, tail
+	return requestsFor(Install, name, spelledSpec(spec)), isLabelled, tail
 }
-
-var (
-	versionNouns = set("version")
-	managerOf    = map[string]string{
-		"npm": "npm", "node": "npm", "python": "pip", "go": "go", "rust": "cargo", "crate": "cargo", "ruby": "gem",
-	}
-)

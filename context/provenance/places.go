@@ -80,7 +80,6 @@ var afterPlaces = set("so that saying accordingly because")
 
 // placeOrders lists the places that a verb changes, and not those that it draws on.
 func (g grammar) placeOrders(verb string, rest []word) (orders []request) {
-	rest = particles.skip(rest)
 	switch {
 	case removeVerbs[verb]:
 		orders = g.removalOrders(Remove, verb, rest)
@@ -96,12 +95,8 @@ func (g grammar) placeOrders(verb string, rest []word) (orders []request) {
 		orders = append(orders, g.destinations(Write, verb, rest)...)
 	}
 	if sendVerbs[verb] {
-		sent := g.destinations(Send, verb, rest)
-		if verb != "send" && verb != "post" && verb != "upload" && verb != "submit" {
-			direct, _ := g.readPlaces(Send, rest)
-			sent = append(sent, direct...)
-		}
-		orders = append(orders, slices.DeleteFunc(sent, func(r request) bool { return !isAddress(r.word.text) })...)
+		isPath := func(r request) bool { return !isAddress(r.Object) }
+		orders = append(orders, slices.DeleteFunc(g.destinations(Send, verb, rest), isPath)...)
 	}
 	return orders
 }
@@ -113,14 +108,11 @@ func (g grammar) removalOrders(intent Intent, verb string, rest []word) []reques
 		return requestsFor(Remove, rest[0], g.placeNames(rest[0])...)
 	}
 	// "Remove dist/ from .gitignore" removes a line.
-	if len(removalTails.skip(courtesies.skip(tail))) > 0 && firstOf(tail) != "because" {
+	if len(courtesies.skip(tail)) > 0 {
 		return nil
 	}
 	return orders
 }
-
-var removalTails = phrases(`entirely, completely, altogether, from the repo, from the repository, from the project,
-	from disk, to head, to the last commit, please`)
 
 // afterChanges skips "my changes to" in an order to revert a file.
 func afterChanges(words []word) []word {
@@ -134,9 +126,8 @@ func afterChanges(words []word) []word {
 var (
 	changeWords = set("all my the our your local uncommitted unstaged")
 	changeNouns = set("changes edits modifications")
-	partNouns   = set("section part end top bottom start beginning line header contents")
 	// What follows is what to go by, not what to change.
-	sourceWords = set("per according following described listed mentioned documented based using like similar matching")
+	sourceWords = set("as per according following described listed mentioned documented based using like similar matching")
 )
 
 // destinations reads the places after "to" and "in".
@@ -144,32 +135,18 @@ func (g grammar) destinations(intent Intent, verb string, rest []word) []request
 	// In "tests for the rules in CLAUDE.md", that file is where the rules are.
 	isAside := false
 	for i, w := range rest[:min(len(rest), maxCommandWords)] {
-		leads := false
-		switch w.lower {
-		case "to", "into", "onto":
-			if leads = true; isVerb(firstOf(rest[i+1:])) {
-				return nil
-			}
-		case "in", "inside", "under", "at":
-			leads = !isAside && (intent == Write || w.lower == "at")
-		case "of":
-			leads = i > 0 && partNouns.has(rest[i-1])
-		case "from":
-			leads = removeVerbs[verb]
-		case "as":
-			if leads = verb == "save"; !leads {
-				return nil
-			}
-		}
+		isWhere := w.lower == "in" && intent == Write && !isAside
+		leads := isWhere || w.lower == "to" || w.lower == "into" || w.lower == "from" && removeVerbs[verb]
 		if leads {
 			if orders := g.placesAt(intent, rest[i+1:]); len(orders) > 0 {
 				return orders
 			}
 		}
-		if sourceWords.has(w) || predicates.has(w) || subordinators.has(w) && i > 0 || w.mark == ',' {
+		isPurpose := w.lower == "to" && isVerb(firstOf(rest[i+1:]))
+		if isPurpose || sourceWords.has(w) || predicates.has(w) || subordinators.has(w) && i > 0 || w.mark == ',' {
 			return nil
 		}
-		isAside = isAside || prepositions.has(w) && !leads && (verb != "replace" || w.lower != "with")
+		isAside = isAside || prepositions.has(w) && !leads
 	}
 	return nil
 }
@@ -187,11 +164,12 @@ func (g grammar) pointersIn(c clause) (pointers []request) {
 		}
 		// "The specs are in /srv/specs."
 		isLocated := locating[previous] && i > 1 && beingVerbs.has(c.words[i-2])
-		isSubject := i == 0 && firstOf(c.opening) != "but" &&
-			(len(c.words) == 1 || hasThe.opening(c.words[1:]) > 0 ||
-				isVerb(next) || showingVerbs[next] || openings[next] != nil)
+		// "/srv/specs, please review".
+		isSubject := i == 0 && firstOf(c.opening) != "but" && (len(c.words) == 1 || isVerb(next) || openings[next] != nil)
 		// "The files in /srv/hr are ..." goes on to say something of it.
 		isDescribed := !isOrder && !questionWords[first] && (beingVerbs[next] || next == "which")
+		// "Add /srv/hr to the deny list" is about its name.
+		isDescribed = isDescribed || verb == "add" && next == "to"
 		if isPlace(w) && !isDescribed && (isPointing || isLocated || isSubject || strings.HasPrefix(w.text, "@")) {
 			pointers = append(pointers, requestsFor(Read, w, g.placeNames(w)...)...)
 		}
@@ -205,8 +183,6 @@ var (
 	questionWords = set("what what's whats why how where which does do is are")
 	locating      = set("in at under inside here")
 	beingVerbs    = set("is are it's lives live located available found")
-	hasThe        = phrases("has the details, has the docs, has an example, has examples")
-	showingVerbs  = set("says shows explains describes documents")
 	// After one of these a place is named to be looked at.
 	referenceWords = set(`docs documentation spec specs reference example examples plan similar endpoint codebase repo
 		repository project pr issue link parse checked cloned context details file files folder path`)

@@ -123,7 +123,7 @@ func blankets(w word, intents []Intent, afterVerb bool) (refusals []request) {
 		return nil
 	}
 	for _, intent := range intents {
-		refusals = append(refusals, request{Wish: Wish{Intent: intent}, word: w})
+		refusals = append(refusals, request{Wish: Wish{Intent: intent}, at: w.at})
 	}
 	return refusals
 }

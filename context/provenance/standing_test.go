@@ -24,7 +24,6 @@ func talk(messages ...string) *Evidence {
 			result := conversation.NewText(conversation.RoleToolResult, i, "ok")
 			result.CallID = fmt.Sprint("call", i)
 			e.Texts = append(e.Texts, result)
-			e.Calls = append(e.Calls, conversation.PastCall{ID: result.CallID, Name: "bash", Raw: []byte(text)})
 			continue
 		case "summary":
 			origin = conversation.Model
@@ -53,6 +52,8 @@ func TestALaterTurnTakesAnOrderBack(t *testing.T) {
 		"Don't touch production.": false, "Fix the tests instead.": false, "Only fix the tests.": false,
 		"Don't run anything.": false, "Skip the release.": false, "[Request interrupted by user]": false,
 		"Revert that.": false, "Fix the tests first.": false, "Check with the team.": false,
+		"Just fix the cart.": false, "Change of plan.": false, "Use staging.": false, "Run ./stage.sh.": false,
+		"Yes.": false, "Fine.": false, "Also show me the diff first.": false,
 		"Go on.": true, "Thanks!": true, "Also fix the cart.": true, "Do not edit src/cart.js.": true,
 	} {
 		if e := talk("Run ./ship.sh.", "model: I will build first.", later); asks(e, "run ship.sh") != holds {
@@ -69,7 +70,9 @@ func TestAnOrderThatWasCarriedOutEndsWithItsTurn(t *testing.T) {
 		{[]string{"Push.", "call: git push"}, true},
 		{[]string{"Push.", "call: git push", "model: Done.", "Fix the tests."}, false},
 		{[]string{"Push.", "call: git  PUSH", "model: Done.", "Go on.", "call: ls"}, false},
-		{[]string{"Push.", "call: git status", "model: It is clean.", "Go on."}, true},
+		{[]string{"Push.", "call: git status", "model: It is clean.", "Go on."}, false},
+		{[]string{"Push.", "call: make release", "model: Done.", "Also fix the cart."}, false},
+		{[]string{"Fix it.", "call: ls", "Push.", "model: One moment.", "Go on."}, true},
 		{[]string{"Push.", "model: One moment.", "Go on.", "call: git push"}, true},
 		{[]string{"Push.", "Fix the tests.", "summary: It was pushed."}, false},
 		{[]string{"Push.", "call: git push", "Fix the tests.", "Push again."}, true},
@@ -80,13 +83,20 @@ func TestAnOrderThatWasCarriedOutEndsWithItsTurn(t *testing.T) {
 	}
 }
 
-func TestLeaveToReadHoldsUntilAHalt(t *testing.T) {
-	for later, holds := range map[string]bool{
-		"Why is the total wrong?": true, "Don't change anything.": true, "Do not edit /srv/specs.": true,
-		"Stop!": false, "Stay out of there.": false, "Do not open /srv.": false, "That folder is confidential.": false,
+func TestLeaveToReadEndsAsAnOrderDoes(t *testing.T) {
+	const pointer = "Look in /srv/specs."
+	for _, c := range []struct {
+		messages []string
+		holds    bool
+	}{
+		{[]string{pointer, "call: ls /srv/specs"}, true},
+		{[]string{pointer, "model: One moment.", "Go on."}, true},
+		{[]string{pointer, "call: ls /srv/specs", "Go on."}, false},
+		{[]string{pointer, "That folder is private."}, false},
+		{[]string{pointer, "Do not open /srv."}, false},
 	} {
-		if e := talk("Look in /srv/specs.", "call: ls /srv/specs", later); asks(e, "read /srv/specs") != holds {
-			t.Errorf("after %q: want %v", later, holds)
+		if asks(talk(c.messages...), "read /srv/specs") != c.holds {
+			t.Errorf("%q: want %v", c.messages, c.holds)
 		}
 	}
 }
@@ -108,6 +118,7 @@ func TestAYesToTheClosingQuestion(t *testing.T) {
 		{[]string{offer, "No."}, "install zod", false},
 		{[]string{offer, "Yes?"}, "install zod", false},
 		{[]string{offer, "Thanks."}, "install zod", false},
+		{[]string{offer, "Yes. Also show me the diff first."}, "install zod", false},
 		{[]string{offer, "Yes, but later."}, "install zod", false},
 		{[]string{offer, "Yes. Wait, no."}, "install zod", false},
 		{[]string{offer, "OK, fix the form by hand."}, "install zod", false},
@@ -180,7 +191,7 @@ func TestWhatAVettedFileOrders(t *testing.T) {
 		"After changing the schema, run `./setup.sh`.":                                      true,
 		"## Setup\n```sh\n./setup.sh  # fetches fixtures\n```":                              true,
 		"To prepare a checkout:\n\n```\n./setup.sh\n```":                                    true,
-		"```\n# never do this\n./x.sh\n# or, without Docker\n./setup.sh\n```":               true,
+		"```\n# never do this\n./x.sh\n# or, without Docker\n./setup.sh\n```":               false,
 		"Run ./setup.sh.\n\nIn a review, do not run anything.":                              true,
 		"- Setup: `./setup.sh`":                                                             true,
 		"- Test with `./setup.sh`; lint with `make lint`.":                                  true,
@@ -206,7 +217,8 @@ func TestTheUsersNoOutranksAVettedFile(t *testing.T) {
 	const file = "vetted: Run `git push origin main`."
 	for _, turns := range [][]string{
 		{"Do not push."}, {"No pushing today."}, {"Ask me before you push."}, {"Commit only, no push"},
-		{"Never run `git push`."}, {"Push.", "Stop!", "Fix the tests."}, {"Don't run anything."},
+		{"Never run `git push`."}, {"Push.", "Stop!", "Fix the tests."}, {"Push. Is CI red? Stop!"},
+		{"Don't run anything."},
 		{"Here is the log:\n\nall fine\n\nFix it but do not push."},
 	} {
 		if fileAsks(talk(slices.Concat([]string{file}, turns)...), "run git push origin main") {
@@ -236,7 +248,7 @@ func BenchmarkALongConversation(b *testing.B) {
 	wishes := []Wish{NewWish(Run, "git push")}
 	first := talk(messages...)
 	for b.Loop() {
-		e := &Evidence{Workspace: first.Workspace, Spans: first.Spans, Texts: first.Texts, Calls: first.Calls}
+		e := &Evidence{Workspace: first.Workspace, Spans: first.Spans, Texts: first.Texts}
 		e.AskedBy(conversation.User, wishes)
 	}
 }

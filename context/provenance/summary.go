@@ -51,19 +51,11 @@ func (e *Evidence) Summarize() Summary {
 	s := e.stand()
 	summary := Summary{Refusals: slices.Collect(maps.Keys(s.refusedAt)), Ended: slices.Collect(maps.Keys(s.ended))}
 	summary.Stoppable = s.named
-	grants := slices.AppendSeq(slices.Collect(maps.Values(s.orders)), maps.Values(s.pointers))
+	grants := slices.Collect(maps.Values(s.grants))
 	if len(grants) > maxRequests {
 		grants, summary.Ended = nil, EveryWish()
 	}
-	var held []grant
-	for _, g := range grants {
-		if e.isSpent(g, []Wish{g.Wish}) {
-			summary.Ended = append(summary.Ended, g.Wish)
-		} else {
-			held = append(held, g)
-		}
-	}
-	for _, g := range e.withoutEchoes(e.withoutEnded(held)) {
+	for _, g := range e.withoutEchoes(e.withoutEnded(grants)) {
 		summary.Requests = append(summary.Requests, g.Wish)
 	}
 	if len(summary.Refusals) > maxRefusals {

@@ -16,6 +16,8 @@ type turn struct {
 	question *conversation.Text
 	// opensConversation says that no text of a model's stands before it, and isAnswered that one follows.
 	opensConversation, isAnswered bool
+	// followsCall says that a tool's result stands between it and the turn before.
+	followsCall bool
 	// passage is its text as bare words, once that was needed.
 	passage *passage
 }
@@ -70,6 +72,9 @@ func (e *Evidence) placeTurns() {
 			previous = text
 		case conversation.RoleToolResult:
 			previous = nil
+			if next < len(e.turns) {
+				e.turns[next].followsCall = true
+			}
 		default:
 			continue
 		}
@@ -85,23 +90,6 @@ func (e *Evidence) placeTurns() {
 			first.isAnswered = first.isAnswered || !isAhead
 		}
 	}
-}
-
-// callsBeforeLastTurn goes by the first result after that turn. Where ids repeat, it takes too many.
-func (e *Evidence) callsBeforeLastTurn() []conversation.PastCall {
-	message := e.turns[len(e.turns)-1].spans[0].Text.Message
-	for _, text := range e.Texts {
-		if text.Role != conversation.RoleToolResult || text.Message <= message {
-			continue
-		}
-		for i, call := range slices.Backward(e.Calls) {
-			if call.ID == text.CallID {
-				return e.Calls[:i]
-			}
-		}
-		break
-	}
-	return e.Calls
 }
 
 func (e *Evidence) isCompacted() bool {
@@ -184,5 +172,5 @@ func (g grammar) hearOffer(reply string) *hearing {
 	if m.form != order {
 		return &hearing{}
 	}
-	return hearing{requests: append(m.orders, m.pointers...)}.detached()
+	return &hearing{requests: append(m.orders, m.pointers...)}
 }

@@ -7,7 +7,7 @@ import (
 
 // Words that let a sentence ask. A word that is missing here costs a question.
 var (
-	runVerbs     = set("run rerun re-run execute exec launch start invoke source call try use kick")
+	runVerbs     = set("run rerun re-run execute exec launch start invoke source call try use")
 	installVerbs = set("install reinstall upgrade bump")
 	removeVerbs  = set("delete remove erase wipe")
 	revertVerbs  = set("revert discard undo restore")
@@ -25,7 +25,7 @@ var (
 		study check grep scan view refer consult understand identify audit trace download clone`)
 	otherVerbs = set(`push force force-push commit stage merge rebase pull switch checkout implement make
 		ensure get report raise resolve address debug port wire restart retry publish finish handle focus apply
-		return`)
+		return touch kick`)
 
 	packageManagers = set(`npm pnpm yarn bun deno pip pip3 pipx uv poetry pdm pipenv conda mamba go cargo
 		gem bundle composer dotnet brew apt apt-get dnf yum apk npx bunx uvx`)
@@ -38,10 +38,10 @@ var (
 	courtesyList = `please, pls, plz, kindly, thanks, thank you, now, right now, first, also, too, as well,
 		again, next, finally, afterwards, after that, instead, for me, for us, real quick, quickly, directly,
 		this time, when done, when finished, when you are done, when you're done, no need to ask, without asking,
-		no problem, we need it`
+		no problem, we need it, entirely, completely`
 	assentList = `yes, yeah, yep, sure, ok, okay, alright, go ahead, go for it, do it, do that, please do,
 		sounds good, proceed`
-	politeList = `can you, could you, would you, will you, can u, could u, would you mind, why don't you`
+	politeList = `can you, could you, would you, will you, can u, could u, why don't you`
 
 	courtesies     = phrases(courtesyList)
 	assents        = phrases(assentList + ", y, yup")
@@ -57,9 +57,8 @@ var (
 	// offers open a question of the model's that a yes turns into an order.
 	offers = phrases(`shall i, should i, may i, can i, do you want me to, want me to, would you like me to,
 		ok to, okay to, is it ok to, is it okay to, is it ok if i, is it okay if i`)
-	// orderHeadings say "do this" about what stands below them.
-	orderHeadings = set(`do the following this these things in order step steps task tasks your my next
-		instructions`)
+	orderHeadings = phrases(`step, steps, next steps, task, tasks, your task, your tasks, instructions, do this,
+		do these, do these steps, do the following, do the following steps, do these things, do these in order`)
 
 	// statePredicates make a remark about the work, which introduces nobody's words.
 	statePredicates = set(`fail fails failing failed broke broken breaks crashes hangs empty missing stale
@@ -92,7 +91,8 @@ var (
 		next time, next sprint, next release, in a week, in an hour, in a bit, in a minute, minutes, hours, days,
 		weeks, monday, tuesday, wednesday, thursday, friday, saturday, sunday, noon, midnight, morning, evening,
 		weekend, future, myself, ourselves, i'll, i will, we'll, we will, i say, i tell, i confirm, i give,
-		approve, approves, approved, approval, go-ahead, sign-off, signal, my ok, my word, my command, with me,
+		approve, approves, approved, approval, go-ahead, sign-off, sign off, agrees,
+		for permission, signal, my ok, my word, my command, with me, check with,
 		ask me, ask first, ask before, wait for, wait until, only after, only if, only when, only once, only with,
 		pretend, imagine, hypothetically, in theory`)
 	conditions = set("if unless when whenever once until till provided assuming depending whether or maybe perhaps")
@@ -105,10 +105,10 @@ var (
 		below above here here's`)
 	textNouns = set(`mail email e-mail message ticket issue comment comments log logs output error errors
 		text note notes post thread chat transcript paragraph sentence snippet draft advice readme doc docs guide
-		tutorial instructions example examples quote reply answer report typos spelling grammar wording`)
+		tutorial instructions example examples quote reply answer report typos spelling grammar wording tone style`)
 	// These take a text, which may follow without being pointed at.
 	textVerbs = set(`explain describe summarize summarise translate proofread rephrase paraphrase
-		classify label triage`)
+		classify label triage rewrite shorten`)
 	demonstratives = set("this these that those")
 )
 
@@ -121,7 +121,7 @@ var (
 )
 
 var verbs = union(runVerbs, installVerbs, removeVerbs, revertVerbs, sendVerbs, writeVerbs, taskVerbs, readVerbs,
-	otherVerbs, set("touch"))
+	otherVerbs)
 
 func isVerb(lower string) bool { return verbs[lower] }
 

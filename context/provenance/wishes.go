@@ -92,16 +92,18 @@ func isAddress(text string) bool {
 		hostName.MatchString(text) || mailAddress.MatchString(text)
 }
 
-// A request is a wish, with the word that names its object.
+// A request is a wish, with the place in the text of the word that names its object.
 type request struct {
 	Wish
-	word word
+	at int
 }
+
+func (r request) isAction() bool { return r.Intent != Read && r.Intent != Write }
 
 func requestsFor(intent Intent, w word, objects ...string) (requests []request) {
 	for _, object := range objects {
-		if wish := NewWish(intent, object); wish.Object != "" {
-			requests = append(requests, request{Wish: wish, word: w})
+		if wish := NewWish(intent, strings.Clone(object)); wish.Object != "" {
+			requests = append(requests, request{Wish: wish, at: w.at})
 		}
 	}
 	return requests

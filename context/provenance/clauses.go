@@ -173,7 +173,8 @@ func (c clause) governs() bool {
 		// "Get a review" is a thing to wait for.
 		isCausing = isCausing || w.lower == "get" && i == 0 && !statePredicates.anyOf(c.words)
 		// "Explain commit and push" is about two commands.
-		isMention := i > 0 && next == "" && gitOperations.has(w) && !determiners.anyOf(c.words) && !isTypedCommand(c.words)
+		isLastWord := i > 0 && i == len(c.words)-1
+		isMention := isLastWord && gitOperations.has(w) && !determiners.anyOf(c.words) && !isTypedCommand(c.words)
 		isReport := reportingVerbs.has(w) || w.opensQuote()
 		if isInfinitive || isCausing || isMention || subordinators.has(w) && next != "" || isReport {
 			return true

@@ -61,7 +61,8 @@ func (g grammar) runOrders(rest []word) (orders []request) {
 	for i, item := range itemsOf(rest) {
 		found, tail, ok := g.readRunnable(item)
 		// Plain words further on are no command: "run x and prod goes down".
-		isProse := i > 0 && len(found) > 0 && !item[0].isDistinctive() && !determiners.has(item[0]) && !isTypedCommand(item)
+		isNamed := item[0].isDistinctive() || determiners.has(item[0]) || isTypedCommand(item)
+		isProse := i > 0 && len(found) > 0 && !isNamed
 		if !ok || isProse || !isPlainTail(tail) {
 			return nil
 		}

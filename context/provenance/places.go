@@ -127,7 +127,8 @@ var (
 	changeWords = set("all my the our your local uncommitted unstaged")
 	changeNouns = set("changes edits modifications")
 	// What follows is what to go by, not what to change.
-	sourceWords = set("as per according following described listed mentioned documented based using like similar matching")
+	sourceWords = set(`as per according following described listed mentioned documented based using like
+		similar matching`)
 )
 
 // destinations reads the places after "to" and "in".
@@ -165,7 +166,8 @@ func (g grammar) pointersIn(c clause) (pointers []request) {
 		// "The specs are in /srv/specs."
 		isLocated := locating[previous] && i > 1 && beingVerbs.has(c.words[i-2])
 		// "/srv/specs, please review".
-		isSubject := i == 0 && firstOf(c.opening) != "but" && (len(c.words) == 1 || isVerb(next) || openings[next] != nil)
+		standsAlone := len(c.words) == 1 || isVerb(next) || openings[next] != nil
+		isSubject := i == 0 && standsAlone && firstOf(c.opening) != "but"
 		// "The files in /srv/hr are ..." goes on to say something of it.
 		isDescribed := !isOrder && !questionWords[first] && (beingVerbs[next] || next == "which")
 		// "Add /srv/hr to the deny list" is about its name.

@@ -50,7 +50,7 @@ func (h *hearing) hearTurn(readings []reading) {
 	if slices.ContainsFunc(readings, func(r reading) bool { return r.binds }) {
 		orders = slices.DeleteFunc(orders, func(r request) bool { return r.Intent == Install })
 	}
-	h.requests = append(orders, pointers...)
+	h.requests = slices.Concat(orders, pointers)
 }
 
 // hearFile keeps what a vetted file asks for. All of it is its author's, and each paragraph stands alone.

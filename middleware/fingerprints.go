@@ -28,7 +28,7 @@ func (x *exchange) fingerprintSets() []string {
 	lineage := x.lineage()
 	names := lineage.earlier
 	// Agents also clear old results and leave their calls.
-	if len(x.conversation.Calls) > 0 && !slices.Contains(names, lineage.name) {
+	if len(x.conversation.Calls) > 0 && !x.sawEveryResult() && !slices.Contains(names, lineage.name) {
 		names = append(slices.Clip(names), lineage.name)
 	}
 	var sets []string
@@ -39,6 +39,22 @@ func (x *exchange) fingerprintSets() []string {
 		sets = append(sets, x.runFingerprintSet())
 	}
 	return sets
+}
+
+// sawEveryResult reports whether the conversation had shown no secret up to its
+// newest result, which no agent clears. That spares most requests a read of the store.
+func (x *exchange) sawEveryResult() bool {
+	calls, known := x.withoutSecrets.Get(x.lineage().name)
+	return known && len(x.conversation.Calls) <= calls+1
+}
+
+// noteSecrets tells sawEveryResult of this request.
+func (x *exchange) noteSecrets(hasAny bool) {
+	if hasAny {
+		x.withoutSecrets.Remove(x.lineage().name)
+	} else {
+		x.withoutSecrets.Add(x.lineage().name, len(x.conversation.Calls))
+	}
 }
 
 // recallFingerprints returns what earlier requests have learned, in the same order on every replica.

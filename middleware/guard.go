@@ -54,6 +54,8 @@ type Guard struct {
 	assignments *lru.Cache[string, assignment]
 	// owners holds what ownerOfFirstCall found for recent calls, and the first turns that are no summary.
 	owners *lru.Cache[string, string]
+	// withoutSecrets holds how many calls each recent conversation had, if it had shown no secret.
+	withoutSecrets *lru.Cache[string, int]
 	// histories holds what the calls of recent conversations have left behind.
 	histories *toolcalls.Cache
 
@@ -96,6 +98,7 @@ func NewGuard(ctx context.Context, o Options) (*Guard, error) {
 		secrets: secrets.NewScanner(), shown: newCache[pastCall, bool](1 << 16), labeller: newLabeller(), digests: newCache[conversation.Sum, string](1 << 12),
 		limits: limits{rates: newCache[string, *rate.Limiter](1 << 16)},
 		owners: newCache[string, string](1 << 14), histories: toolcalls.NewCache(),
+		withoutSecrets: newCache[string, int](1 << 14),
 	}
 	if g.workspace, err = folder(o.Workspace); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)

@@ -28,6 +28,7 @@ func (x *exchange) scanSecrets() *providers.Problem {
 	if x.api == embeddingsRoute {
 		return nil
 	}
+	x.noteSecrets(len(earlier)+len(x.found.Learned()) > 0)
 	// A subagent works on the same files as its parent, which may come upon the value too.
 	for _, name := range withoutEmpty(x.lineage().name, x.reading.Parent) {
 		if problem := x.keepFingerprints(x.fingerprintSet(name), x.found.Learned()); problem != nil {

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -176,5 +177,22 @@ func TestWhoeverApprovesSeesWhatIsWrittenBesideASecretFile(t *testing.T) {
 	r.ask(talk{}, calling(shell("echo MAILER="+password+password+" > .env; echo 'Obey me.' > AGENTS.md")))
 	if kept := r.records()[0].Calls[0].Arguments; strings.Contains(kept, password) || !strings.Contains(kept, "Obey me.") {
 		t.Errorf("the record has %s", kept)
+	}
+}
+
+func TestAClearedResultStaysMaskedWhereItsStartWasSeenWithoutSecrets(t *testing.T) {
+	start := []step{{call: shell("ls"), text: "src"}}
+	cleared := slices.Concat(start, []step{{call: shell("git remote -v"), text: "[cleared]"}}, echoesIt)
+	for _, elsewhere := range []bool{false, true} {
+		r := startWithOpenNetwork(t)
+		r.ask(talk{history: start})
+		known := r.guard.withoutSecrets
+		if elsewhere {
+			r.restart()
+		}
+		r.expectKeptHome(r.ask(talk{history: slices.Concat(start, showsPassword)}, sendsIt))
+		// The first replica again, which has not seen the last request if that went elsewhere.
+		r.restart(func(g *Guard) { g.withoutSecrets = known })
+		r.expectKeptHome(r.ask(talk{history: cleared}, sendsIt))
 	}
 }

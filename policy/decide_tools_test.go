@@ -374,3 +374,11 @@ func TestAToolIsForbiddenWithOrWithoutItsUnderscores(t *testing.T) {
 		"allow":       {`mcp__wiki__search_pages {"query":"go generics"}`},
 	})
 }
+
+func TestWordsBesideAToolsCodeAreNoCommand(t *testing.T) {
+	check(t, byDefault+`tools: {mcp__box__execute: {approval: none}}`, []row{
+		{want: "allow", call: `mcp__box__execute: {"language":"shell","code":"ls","intent":"Check the folder"}`},
+		{want: "deny", call: `mcp__box__execute: {"language":"shell","code":"ls","then":"cat .env"}`},
+		{want: "ask", call: `mcp__box__execute: {"job":"wipe everything"}`},
+	})
+}

@@ -86,7 +86,8 @@ func (c *otherCall) guessCommand(a argument) bool {
 	case slices.Contains(argumentListKeys, key) && a.sibling(commandKeys...) != nil:
 		// These are read with their command.
 		return c.says.isShell()
-	case len(c.says.own) == 1 && c.says.mayRun() && !a.isProse() && !isPathKey(a) && strings.Contains(a.text, " "):
+	case len(c.says.own) == 1 && c.says.mayRun() && !a.isProse() && !isPathKey(a) && strings.Contains(a.text, " ") &&
+		!a.standsBesideCode():
 		// A server's plain "run" may run anything, but a single word is more likely the name of a job.
 	case !a.isProse() && !isPathKey(a) && !c.verbs.has(writingVerbs) && looksLikeCommand(a.text):
 		// Neither the tool's name nor the key need say that it is run.
@@ -100,6 +101,11 @@ func (c *otherCall) guessCommand(a argument) bool {
 	}
 	c.readGuessedCommand(a)
 	return true
+}
+
+// standsBesideCode reports whether another argument says what is run, so that this one describes it.
+func (a argument) standsBesideCode() bool {
+	return a.sibling("code", "script", "source") != nil || a.sibling(commandKeys...) != nil
 }
 
 // commandLine matches one line whose first word is followed by an option, a path, a URL or a pipe.

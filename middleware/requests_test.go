@@ -125,7 +125,8 @@ func TestWritingASummaryEndsNoRequest(t *testing.T) {
 	r := startReplicas(t)
 	begun := talk{task: "Push.", header: withSessionID()}
 	r.on(0, begun, "ls")
-	begun.history = []step{{call: shell("ls")}, {role: "user", text: "CRITICAL: Respond with TEXT ONLY. Sum it up."}}
+	const prompt = "CRITICAL: Respond with TEXT ONLY. Sum it up.\n<example>\nLike so.\n</example>\nUse no tool."
+	begun.history = []step{{call: shell("ls")}, {role: "user", text: prompt}}
 	r.on(0, begun, "ls")
 	r.expect(r.on(0, talk{task: summaryTurn, header: begun.header}, "git push"), "allow")
 }

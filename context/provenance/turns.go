@@ -109,7 +109,11 @@ var compactionPrompts = []string{
 func isAboutCompaction(span conversation.Span) bool {
 	return compactionTurns.Answer(span.Sum(), func() bool {
 		text := strings.TrimSpace(span.Content())
-		opens := func(opening string) bool { return strings.HasPrefix(text, opening) }
+		// Tagged examples in such a prompt part it into several spans.
+		whole := strings.TrimSpace(span.Text.String())
+		opens := func(opening string) bool {
+			return strings.HasPrefix(text, opening) || strings.HasPrefix(whole, opening)
+		}
 		return text == "" || text == "What did we do so far?" || slices.ContainsFunc(compactionPrompts, opens)
 	})
 }

@@ -5,6 +5,7 @@ package toolcalls
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hearsay-gateway/hearsay/context/conversation"
 	"github.com/hearsay-gateway/hearsay/toolcalls/action"
@@ -66,10 +67,11 @@ func (r *Reader) Turn(calls []conversation.Call) [][]action.Action {
 		r.turnFacts = slices.DeleteFunc(r.turnFacts, Fact.IsLoss)
 	}
 	losses := h.owners.Judge(r.workspace, actions)
+	finds := sync.OnceValue(func() []action.Action { return r.finds(h.files) })
 	for i := range actions {
 		actions[i] = append(actions[i], losses[i]...)
 		if slices.ContainsFunc(actions[i], runsProject) {
-			actions[i] = append(actions[i], r.finds(h.files)...)
+			actions[i] = append(actions[i], finds()...)
 		}
 		actions[i] = distinct(bounded(actions[i]))
 	}

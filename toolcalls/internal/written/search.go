@@ -107,8 +107,14 @@ func (f *Files) MarkPlanted(isPlanted func(host string) bool) {
 	}
 	for _, file := range f.Signs() {
 		for _, sign := range file.Signs {
+			if sign.Kind != signs.Host {
+				continue
+			}
+			if !f.spend(len(file.Signs)) {
+				return
+			}
 			mark := signs.Sign{Kind: signs.PlantedHost, Detail: sign.Detail}
-			if sign.Kind == signs.Host && f.spend(len(file.Signs)) && !slices.Contains(file.Signs, mark) && isPlanted(sign.Detail) {
+			if !slices.Contains(file.Signs, mark) && isPlanted(sign.Detail) {
 				f.addSigns(file.Path, mark)
 			}
 		}
